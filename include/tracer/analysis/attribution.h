@@ -31,8 +31,8 @@ bool tr_attribute(const struct tr_trace *trace, bool parallel, struct tr_attribu
 void tr_attribution_free(struct tr_attribution *attribution);
 
 /* For a pass over the work that looks at each piece's launch. */
-static inline void tr_prefetch_launch(const struct tr_trace *trace,
-                                      const struct tr_attribution *attribution, size_t work) {
+TR_ALWAYS_INLINE void tr_prefetch_launch(const struct tr_trace *trace,
+                                         const struct tr_attribution *attribution, size_t work) {
     if (work + TR_ROWS_AHEAD < trace->work.count)
         tr_prefetch_span(TR_SPANS(trace->launches),
                          attribution->links[work + TR_ROWS_AHEAD].launch);

@@ -87,13 +87,13 @@ bool tr_find_timeline(const struct tr_study *study, const bool *is_comm_name,
                       struct tr_timeline *timeline);
 
 /* For a pass over a timeline's order that looks at each piece of work and its launch. */
-static inline void tr_prefetch_work(const struct tr_study *study, const tr_indexes *order,
-                                    size_t place) {
+TR_ALWAYS_INLINE void tr_prefetch_work(const struct tr_study *study, const tr_indexes *order,
+                                       size_t place) {
     if (place + 2 * (size_t)TR_ROWS_AHEAD >= order->count)
         return;
     uint32_t far = order->items[place + 2 * (size_t)TR_ROWS_AHEAD],
              near = order->items[place + TR_ROWS_AHEAD];
-    __builtin_prefetch(&study->trace.work.items[far]);
+    tr_prefetch_row(&study->trace.work.items[far], sizeof(struct tr_work));
     __builtin_prefetch(&study->attribution.links[far]);
     tr_prefetch_span(TR_SPANS(study->trace.launches), study->attribution.links[near].launch);
 }

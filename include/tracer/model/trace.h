@@ -221,9 +221,15 @@ enum {
     TR_ROWS_AHEAD = 32
 };
 
-static inline void tr_prefetch_span(struct tr_spans spans, size_t index) {
+/* GCC drops calls to a function that only prefetches, so each such function is always inlined. */
+TR_ALWAYS_INLINE void tr_prefetch_row(const void *row, size_t size) {
+    __builtin_prefetch(row);
+    __builtin_prefetch((const char *)row + size - 1);
+}
+
+TR_ALWAYS_INLINE void tr_prefetch_span(struct tr_spans spans, size_t index) {
     if (index < spans.count)
-        __builtin_prefetch(tr_span_at(spans, index));
+        tr_prefetch_row(tr_span_at(spans, index), sizeof(struct tr_span));
 }
 
 static inline struct tr_str tr_text(const struct tr_trace *trace, uint32_t id) {
