@@ -28,6 +28,7 @@ void tr_find_activity(const struct tr_study *study, const struct tr_timeline *ti
         (struct tr_activity){.start = start, .width = (end - start - 1) / TR_ACTIVITY_BINS + 1};
     struct tr_unions unions = {0};
     for (size_t place = device->first; place < device->first + device->count; place++) {
+        tr_prefetch_work(study, &timeline->order, place);
         const struct tr_span *span = &study->trace.work.items[timeline->order.items[place]].span;
         spread(activity, &unions.busy, span, offsetof(struct tr_activity_bin, busy));
         if (timeline->classes[place] != TR_COPY_WORK)

@@ -97,6 +97,11 @@ static void walk_work(struct walker *walker) {
     const struct tr_study *study = walker->schedule->study;
     uint32_t work = walker->work, op = study->attribution.links[work].op;
     const struct tr_span *span = tr_work_span(study, work), *call = tr_launch_span(study, work);
+    if (work >= 2 * TR_ROWS_AHEAD) { /* the walk goes back through the rows */
+        tr_prefetch_launch(&study->trace, &study->attribution, work - 2 * TR_ROWS_AHEAD);
+        tr_prefetch_op(&study->trace, &study->attribution, work - 2 * TR_ROWS_AHEAD);
+        tr_prefetch_span(TR_SPANS(study->trace.work), work - TR_ROWS_AHEAD);
+    }
     walker->visited_in[work] = walker->tile + 1;
     step_back(walker, span->start, op == TR_NONE ? TR_PATH_KERNEL : TR_PATH_OP,
               op == TR_NONE ? span->name : study->trace.ops.items[op].span.name);

@@ -113,9 +113,9 @@ static void open_op(struct sweep *sweep, const struct tr_span *span) {
 /* The end of the capture that the call at `place` begins, or its own end. */
 static int64_t capture_end(struct sweep *sweep, size_t place) {
     const struct tr_trace *trace = &sweep->schedule->study->trace;
-    const uint32_t *order = sweep->schedule->calls.items;
+    const uint32_t *order = sweep->schedule->calls;
     const struct tr_span *begin = &trace->launches.items[order[place]].span;
-    while (++place < sweep->schedule->calls.count &&
+    while (++place < trace->launches.count &&
            trace->launches.items[order[place]].span.thread == begin->thread) {
         enum tr_launch_kind kind = tr_launch_kind(&sweep->kinds, order[place]);
         if (kind == TR_ENDS_CAPTURE || kind == TR_BEGINS_CAPTURE)
@@ -128,7 +128,7 @@ static int64_t capture_end(struct sweep *sweep, size_t place) {
 static void open_call(struct sweep *sweep, size_t place) {
     const struct tr_schedule *schedule = sweep->schedule;
     const struct tr_trace *trace = &schedule->study->trace;
-    uint32_t launch = schedule->calls.items[place];
+    uint32_t launch = schedule->calls[place];
     const struct tr_span *span = &trace->launches.items[launch].span;
     int64_t end = tr_span_end(span), *compiling = &sweep->purpose_ends[TR_FOR_COMPILING];
     if (!sweep->effects[span->name])
@@ -261,7 +261,7 @@ static bool sweep_threads(void *context) {
     struct queue queues[QUEUES] = {
         {TR_SPANS(trace->annotations), sweeper->range_order, trace->annotations.count, 0},
         {TR_SPANS(trace->ops), study->attribution.op_order, study->attribution.recorded_ops, 0},
-        {TR_SPANS(trace->launches), schedule->calls.items, schedule->calls.count, 0}};
+        {TR_SPANS(trace->launches), schedule->calls, trace->launches.count, 0}};
     sweep.failed =
         !tr_launch_kinds_init(&sweep.kinds, trace) || !sweep.range_kinds || !sweep.effects;
     for (uint32_t id;

@@ -5,31 +5,35 @@
 #include "tracer/analysis/phase_names.h"
 #include "tracer/base/sort.h"
 #include "tracer/model/direction.h"
-#include "tracer/model/nesting.h"
-#include "tracer/model/timeline_order.h"
 
-/* A mark, or the moment at which a piece of work was launched. */
+/* The start of a mark, or of the call that launched a piece of work. */
 struct moment {
-    struct tr_span span;
-    uint32_t process;        /* from 1 */
-    uint32_t work;           /* TR_NONE for a mark */
-    enum tr_phase_mark mark; /* for work, the one that it lies in */
+    int64_t start;
+    uint32_t work; /* TR_NONE for a mark */
+    uint32_t thread : 28;
+    uint32_t mark : 4; /* enum tr_phase_mark; for work, the one that it lies in */
 };
 
-typedef TR_VEC(struct moment) moments;
+struct mark {
+    int64_t end;
+    uint32_t parent; /* the mark around it, plus 1 */
+};
 
 struct thread {
-    uint32_t process;
-    uint64_t launches; /* outside the backward pass */
+    uint32_t process;   /* from 1 */
+    uint32_t open_mark; /* the innermost, plus 1 */
+    uint64_t launches;  /* outside the backward pass */
     bool has_steps, runs_autograd, is_main;
 };
 
 struct finder {
     const struct tr_study *study;
-    uint8_t *phases;        /* by work */
-    uint8_t *name_marks;    /* by name; 0 until it is asked for */
-    struct thread *threads; /* by id */
-    moments marks, launches;
+    uint8_t *phases;               /* by work */
+    uint8_t *name_marks;           /* by name; 0 until it is asked for */
+    struct thread *threads;        /* by id */
+    TR_VEC(struct moment) moments; /* the marks, then the work */
+    TR_VEC(struct mark) marks;
+    uint32_t *order; /* of the moments, by process and time */
 };
 
 static bool is_update(enum tr_phase_mark mark) {
@@ -59,10 +63,20 @@ static bool number_processes(struct finder *finder) {
     return done;
 }
 
-static bool add_moment(const struct finder *finder, moments *list, struct tr_span span,
-                       uint32_t work, enum tr_phase_mark mark) {
-    struct moment moment = {span, finder->threads[span.thread].process, work, mark};
-    return TR_PUSH(list, moment);
+static uint32_t process_of(const struct finder *finder, const struct moment *moment) {
+    return finder->threads[moment->thread].process;
+}
+
+static uint32_t step_of(const struct finder *finder, const tr_steps *steps,
+                        const struct moment *moment, uint32_t guess) {
+    struct tr_span instant = {.start = moment->start, .thread = moment->thread};
+    return tr_step_near(&finder->study->trace, steps, &instant, guess);
+}
+
+static bool add_moment(struct finder *finder, const struct tr_span *span, uint32_t work,
+                       enum tr_phase_mark mark) {
+    struct moment moment = {span->start, work, span->thread & 0xfffffff, mark & 15};
+    return TR_PUSH(&finder->moments, moment);
 }
 
 static bool add_marks(struct finder *finder, struct tr_spans spans, size_t count) {
@@ -70,8 +84,11 @@ static bool add_marks(struct finder *finder, struct tr_spans spans, size_t count
     for (size_t i = 0; done && i < count; i++) {
         const struct tr_span *span = tr_span_at(spans, i);
         enum tr_phase_mark mark = mark_of(finder, span->name);
+        if (mark == TR_NO_MARK)
+            continue;
         finder->threads[span->thread].runs_autograd |= mark == TR_AUTOGRAD_MARK;
-        done = mark == TR_NO_MARK || add_moment(finder, &finder->marks, *span, TR_NONE, mark);
+        done = add_moment(finder, span, TR_NONE, mark) &&
+               TR_PUSH(&finder->marks, ((struct mark){tr_span_end(span), 0}));
     }
     return done;
 }
@@ -88,30 +105,34 @@ static enum tr_phase_mark captured_mark(struct finder *finder, uint32_t op) {
 /* Where a queue's thread makes the launch, as on Ascend, the op tells when it was asked for. */
 static bool add_launches(struct finder *finder) {
     const struct tr_trace *trace = &finder->study->trace;
-    bool done = TR_RESERVE(&finder->launches, trace->work.count);
+    bool done = TR_RESERVE(&finder->moments, trace->work.count);
     for (uint32_t i = 0; done && i < trace->work.count; i++) {
         const struct tr_link *link = &finder->study->attribution.links[i];
+        tr_prefetch_launch(trace, &finder->study->attribution, i);
+        tr_prefetch_op(trace, &finder->study->attribution, i);
         const struct tr_span *span =
             link->launch == TR_NONE ? NULL : &trace->launches.items[link->launch].span;
         if (link->op != TR_NONE &&
             (!span || span->thread != trace->ops.items[link->op].span.thread))
             span = &trace->ops.items[link->op].span;
         if (span)
-            done = add_moment(finder, &finder->launches, *span, i, captured_mark(finder, link->op));
+            done = add_moment(finder, span, i, captured_mark(finder, link->op));
         else
             finder->phases[i] = TR_PHASE_UNKNOWN;
     }
     return done;
 }
 
-/* A mark comes before the work that starts with it, and a replay's work stays in its order. */
+/* A mark comes before all that it encloses, and a replay's work stays in its order. */
 static int by_process_and_time(const void *context, uint32_t a, uint32_t b) {
     const struct finder *finder = context;
-    const struct moment *x = &finder->marks.items[a], *y = &finder->marks.items[b];
-    if (x->process != y->process)
-        return TR_ORDER(x->process, y->process);
-    if (x->span.start != y->span.start)
-        return TR_ORDER(x->span.start, y->span.start);
+    const struct moment *x = &finder->moments.items[a], *y = &finder->moments.items[b];
+    if (process_of(finder, x) != process_of(finder, y))
+        return TR_ORDER(process_of(finder, x), process_of(finder, y));
+    if (x->start != y->start)
+        return TR_ORDER(x->start, y->start);
+    if (x->work == TR_NONE && y->work == TR_NONE)
+        return TR_ORDER(finder->marks.items[b].end, finder->marks.items[a].end);
     if (x->work == TR_NONE || y->work == TR_NONE)
         return TR_ORDER(x->work != TR_NONE, y->work != TR_NONE);
     const struct tr_work *work = finder->study->trace.work.items;
@@ -120,7 +141,8 @@ static int by_process_and_time(const void *context, uint32_t a, uint32_t b) {
 
 /* `optimizer.step(closure)` runs both passes within its range, so the update starts after them. */
 static bool cut_closures(struct finder *finder) {
-    struct moment *marks = finder->marks.items;
+    struct moment *moments = finder->moments.items;
+    const struct mark *marks = finder->marks.items;
     if (!marks)
         return true;
     uint32_t *order = tr_sorted_indexes(finder->marks.count, by_process_and_time, finder);
@@ -128,56 +150,45 @@ static bool cut_closures(struct finder *finder) {
         return false;
     size_t count = 0;
     for (size_t i = 0; i < finder->marks.count; i++) {
-        if (tr_phase_of_mark(marks[order[i]].mark) == TR_BACKWARD_PHASE)
+        if (tr_phase_of_mark(moments[order[i]].mark) == TR_BACKWARD_PHASE)
             order[count++] = order[i];
     }
     for (size_t i = 0; i < finder->marks.count; i++) {
-        struct moment *update = &marks[i];
+        struct moment *update = &moments[i];
         if (!is_update(update->mark))
             continue;
-        int64_t end = tr_span_end(&update->span);
+        uint32_t process = process_of(finder, update);
         size_t at = 0;
         TR_BISECT(at, count,
-                  marks[order[at]].process != update->process
-                      ? marks[order[at]].process < update->process
-                      : marks[order[at]].span.start < end);
-        const struct moment *last = at ? &marks[order[at - 1]] : NULL;
-        if (last && last->process == update->process && last->span.start > update->span.start) {
-            update->span.start = TR_MIN(tr_span_end(&last->span), end);
-            update->span.duration = end - update->span.start;
-        }
+                  process_of(finder, &moments[order[at]]) != process
+                      ? process_of(finder, &moments[order[at]]) < process
+                      : moments[order[at]].start < marks[i].end);
+        const struct moment *last = at ? &moments[order[at - 1]] : NULL;
+        if (last && process_of(finder, last) == process && last->start > update->start)
+            update->start = TR_MIN(marks[order[at - 1]].end, marks[i].end);
     }
     free(order);
     return true;
 }
 
-/* Gives each mark, and then each launch, the mark that prevails where it stands. */
+/* Gives each moment the mark that prevails where it stands. */
 static bool apply_marks(struct finder *finder) {
-    const struct tr_trace *trace = &finder->study->trace;
-    struct moment *marks = finder->marks.items;
-    uint32_t *mark_order = tr_timeline_order(trace, TR_SPANS(finder->marks));
-    uint32_t *launch_order = tr_timeline_order(trace, TR_SPANS(finder->launches));
-    uint32_t *around =
-        tr_array_new(TR_MAX(finder->marks.count, finder->launches.count), sizeof *around);
-    struct tr_ordered_spans outer = {TR_SPANS(finder->marks), mark_order, finder->marks.count};
-    struct tr_ordered_spans inner = {TR_SPANS(finder->launches), launch_order,
-                                     finder->launches.count};
-    bool done = mark_order && launch_order && around && tr_find_parents(outer, around);
-    for (size_t i = 0; done && i < finder->marks.count; i++) {
-        uint32_t row = mark_order[i];
-        if (around[row] != TR_NONE)
-            marks[row].mark = prevailing(marks[around[row]].mark, marks[row].mark);
+    struct mark *marks = finder->marks.items;
+    finder->order = tr_sorted_indexes(finder->moments.count, by_process_and_time, finder);
+    for (size_t i = 0; finder->order && marks && i < finder->moments.count; i++) {
+        uint32_t row = finder->order[i];
+        struct moment *moment = &finder->moments.items[row];
+        uint32_t *open = &finder->threads[moment->thread].open_mark;
+        while (*open && marks[*open - 1].end <= moment->start)
+            *open = marks[*open - 1].parent;
+        if (*open)
+            moment->mark = prevailing(finder->moments.items[*open - 1].mark, moment->mark) & 15;
+        if (moment->work == TR_NONE) {
+            marks[row].parent = *open;
+            *open = row + 1;
+        }
     }
-    done = done && tr_enclose(outer, inner, around);
-    for (size_t i = 0; done && marks && i < finder->launches.count; i++) {
-        struct moment *launch = &finder->launches.items[i];
-        if (around[i] != TR_NONE)
-            launch->mark = prevailing(marks[around[i]].mark, launch->mark);
-    }
-    free(mark_order);
-    free(launch_order);
-    free(around);
-    return done;
+    return finder->order != NULL;
 }
 
 /* A main thread marks steps, or launches the most in its process outside the backward pass. */
@@ -189,9 +200,9 @@ static bool find_main_threads(struct finder *finder) {
         return false;
     for (size_t i = 0; i < study->steps.count; i++)
         finder->threads[study->steps.items[i].span.thread].has_steps = true;
-    for (size_t i = 0; i < finder->launches.count; i++) {
-        const struct moment *launch = &finder->launches.items[i];
-        struct thread *thread = &finder->threads[launch->span.thread];
+    for (size_t i = finder->marks.count; i < finder->moments.count; i++) {
+        const struct moment *launch = &finder->moments.items[i];
+        struct thread *thread = &finder->threads[launch->thread];
         thread->launches += tr_phase_of_mark(launch->mark) != TR_BACKWARD_PHASE;
         most[thread->process] = TR_MAX(most[thread->process], thread->launches);
     }
@@ -203,19 +214,14 @@ static bool find_main_threads(struct finder *finder) {
     return true;
 }
 
-/* From here on, `marks` holds the launches too. */
-static bool merge_launches(struct finder *finder) {
-    if (!TR_RESERVE(&finder->marks, finder->launches.count))
-        return false;
-    for (size_t i = 0; i < finder->launches.count; i++) {
-        struct moment launch = finder->launches.items[i];
-        const struct thread *thread = &finder->threads[launch.span.thread];
-        if (launch.mark == TR_NO_MARK && thread->runs_autograd && !thread->is_main)
-            launch.mark = TR_AUTOGRAD_MARK;
-        finder->phases[launch.work] = (uint8_t)tr_phase_of_mark(launch.mark);
-        finder->marks.items[finder->marks.count++] = launch;
+static void give_marked_phases(struct finder *finder) {
+    for (size_t i = finder->marks.count; i < finder->moments.count; i++) {
+        struct moment *launch = &finder->moments.items[i];
+        const struct thread *thread = &finder->threads[launch->thread];
+        if (launch->mark == TR_NO_MARK && thread->runs_autograd && !thread->is_main)
+            launch->mark = TR_AUTOGRAD_MARK;
+        finder->phases[launch->work] = (uint8_t)tr_phase_of_mark(launch->mark);
     }
-    return true;
 }
 
 /* A copy to the device, or one without a direction, such as Ascend's. */
@@ -233,7 +239,7 @@ static bool is_upload(const struct finder *finder, uint32_t work) {
 static void find_forward(struct finder *finder, const uint32_t *order, size_t count) {
     bool backward_follows = false, forward_follows = false;
     while (count--) {
-        const struct moment *moment = &finder->marks.items[order[count]];
+        const struct moment *moment = &finder->moments.items[order[count]];
         if (tr_phase_of_mark(moment->mark) == TR_BACKWARD_PHASE) {
             backward_follows = true;
             forward_follows = false;
@@ -255,7 +261,7 @@ static void refine_forward(struct finder *finder, const uint32_t *order, size_t 
     bool has_begun = false, after_loader = false, in_backward = false;
     uint32_t backward_launch = TR_NONE;
     for (size_t i = 0; i < count; i++) {
-        const struct moment *moment = &finder->marks.items[order[i]];
+        const struct moment *moment = &finder->moments.items[order[i]];
         enum tr_phase marked = tr_phase_of_mark(moment->mark);
         uint32_t work = moment->work;
         uint32_t launch = work == TR_NONE ? TR_NONE : study->attribution.links[work].launch;
@@ -269,7 +275,7 @@ static void refine_forward(struct finder *finder, const uint32_t *order, size_t 
             in_backward &= !is_update(moment->mark);
         } else if (!marked && launch != TR_NONE && launch == backward_launch) {
             finder->phases[work] = TR_NO_PHASE;
-        } else if (!marked && !finder->threads[moment->span.thread].is_main) {
+        } else if (!marked && !finder->threads[moment->thread].is_main) {
             if (in_backward || study->trace.work.items[work].kind == TR_MEMCPY)
                 finder->phases[work] = TR_NO_PHASE;
         } else if (marked == TR_FORWARD_PHASE || !is_upload(finder, work)) {
@@ -281,28 +287,21 @@ static void refine_forward(struct finder *finder, const uint32_t *order, size_t 
     }
 }
 
-static bool walk_steps(struct finder *finder) {
-    const struct tr_study *study = finder->study;
-    const struct moment *all = finder->marks.items;
-    if (!all)
-        return true;
-    uint32_t *order = tr_sorted_indexes(finder->marks.count, by_process_and_time, finder);
-    if (!order)
-        return false;
-    for (size_t first = 0, end = 0; first < finder->marks.count; first = end) {
-        const struct moment *opening = &all[order[first]];
-        uint32_t step = tr_step_of(&study->trace, &study->steps, &opening->span);
-        for (end = first + 1; end < finder->marks.count; end++) {
-            const struct moment *next = &all[order[end]];
-            if (next->process != opening->process ||
-                tr_step_near(&study->trace, &study->steps, &next->span, step) != step)
+static void walk_steps(struct finder *finder) {
+    const tr_steps *steps = &finder->study->steps;
+    const uint32_t *order = finder->order;
+    for (size_t first = 0, end = 0; first < finder->moments.count; first = end) {
+        const struct moment *opening = &finder->moments.items[order[first]];
+        uint32_t step = step_of(finder, steps, opening, TR_NONE);
+        for (end = first + 1; end < finder->moments.count; end++) {
+            const struct moment *next = &finder->moments.items[order[end]];
+            if (process_of(finder, next) != process_of(finder, opening) ||
+                step_of(finder, steps, next, step) != step)
                 break;
         }
         find_forward(finder, order + first, end - first);
         refine_forward(finder, order + first, end - first);
     }
-    free(order);
-    return true;
 }
 
 /* A server's step gives its phase to all that is launched in its range, and to what follows the
@@ -318,12 +317,12 @@ static bool apply_serving_steps(struct finder *finder) {
     }
     tr_lengthen_serving_steps(&study->trace, &steps);
     uint32_t step = TR_NONE;
-    for (size_t i = 0; steps.count && i < finder->launches.count; i++) {
-        const struct moment *launch = &finder->launches.items[i];
+    for (size_t i = finder->marks.count; steps.count && i < finder->moments.count; i++) {
+        const struct moment *launch = &finder->moments.items[i];
         uint8_t *phase = &finder->phases[launch->work];
-        step = tr_step_near(&study->trace, &steps, &launch->span, step);
+        step = step_of(finder, &steps, launch, step);
         if (step != TR_NONE && steps.items[step].batch.phase &&
-            (!*phase || launch->span.start < tr_span_end(&study->served.items[step].span)))
+            (!*phase || launch->start < tr_span_end(&study->served.items[step].span)))
             *phase = (uint8_t)steps.items[step].batch.phase;
     }
     free(steps.items);
@@ -340,13 +339,18 @@ uint8_t *tr_find_phases(const struct tr_study *study) {
     bool done = finder.phases && finder.name_marks && finder.threads && number_processes(&finder) &&
                 add_marks(&finder, TR_SPANS(trace->annotations), trace->annotations.count) &&
                 add_marks(&finder, TR_SPANS(trace->ops), study->attribution.recorded_ops) &&
-                add_launches(&finder) && cut_closures(&finder) && apply_marks(&finder) &&
-                find_main_threads(&finder) && merge_launches(&finder) && walk_steps(&finder) &&
-                apply_serving_steps(&finder);
+                cut_closures(&finder) && add_launches(&finder) && apply_marks(&finder) &&
+                find_main_threads(&finder);
+    if (done) {
+        give_marked_phases(&finder);
+        walk_steps(&finder);
+        done = apply_serving_steps(&finder);
+    }
     free(finder.name_marks);
     free(finder.threads);
     free(finder.marks.items);
-    free(finder.launches.items);
+    free(finder.moments.items);
+    free(finder.order);
     if (done)
         return finder.phases;
     free(finder.phases);

@@ -65,23 +65,22 @@ static int by_launch_start(const void *trace, uint32_t a, uint32_t b) {
     return tr_process_time_order(trace, &launches[a].span, &launches[b].span);
 }
 
-/* Watchdog threads make many calls and launch nothing, so they are left out. */
+/* Watchdog threads make many calls and launch nothing, so they are not followed. */
 static bool order_calls(struct tr_schedule *schedule) {
     const struct tr_study *study = schedule->study;
     const struct tr_trace *trace = &study->trace;
+    const tr_indexes *used = &study->attribution.used_launches;
     bool *follows = schedule->is_followed =
         tr_array_new(tr_pool_size(&trace->threads) + 1, sizeof *follows);
-    bool done = follows != NULL;
-    for (size_t i = 0; done && i < study->steps.count; i++)
+    for (size_t i = 0; follows && i < study->steps.count; i++)
         follows[study->steps.items[i].span.thread] = true;
-    for (size_t i = 0; done && i < trace->launches.count; i++) {
-        if (study->attribution.launch_has_work[i])
-            follows[trace->launches.items[i].span.thread] = true;
+    for (size_t at = 0; follows && at < used->count;) {
+        uint32_t thread = trace->launches.items[used->items[at]].span.thread;
+        follows[thread] = true;
+        TR_BISECT(at, used->count, trace->launches.items[used->items[at]].span.thread == thread);
     }
-    for (uint32_t i = 0; done && i < trace->launches.count; i++)
-        done = !follows[trace->launches.items[i].span.thread] || TR_PUSH(&schedule->calls, i);
-    return done && tr_sort_by_timeline(trace, TR_SPANS(trace->launches), schedule->calls.items,
-                                       schedule->calls.count);
+    schedule->calls = tr_timeline_order(trace, TR_SPANS(trace->launches));
+    return follows && schedule->calls;
 }
 
 static bool order_launches(void *context) {
@@ -155,7 +154,7 @@ void tr_schedule_free(struct tr_schedule *schedule) {
     tr_timeline_free(&schedule->kept);
     tr_timeline_free(&schedule->unfiltered);
     tr_host_activity_free(&schedule->host);
-    void *blocks[] = {schedule->on_stream_before,  schedule->by_end,     schedule->calls.items,
+    void *blocks[] = {schedule->on_stream_before,  schedule->by_end,     schedule->calls,
                       schedule->is_followed,       schedule->unrecorded, schedule->has_launches,
                       schedule->device_of_thread,  schedule->wait_kinds, schedule->waits.items,
                       schedule->shared_busy.items, schedule->lulls.items};

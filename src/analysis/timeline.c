@@ -48,10 +48,7 @@ static void add(struct tr_unions *unions, const struct tr_span *span, enum tr_wo
 /* `step_rows` holds each step's latest row, which may be another device's. */
 static bool add_work(const struct tr_study *study, struct tr_timeline *timeline,
                      uint32_t *step_rows, size_t place, enum tr_work_class class) {
-    tr_prefetch_work(study, &timeline->order, place);
-    if (place + TR_ROWS_AHEAD < timeline->order.count)
-        tr_prefetch_span(TR_SPANS(study->trace.ops),
-                         study->attribution.links[timeline->order.items[place + TR_ROWS_AHEAD]].op);
+    tr_prefetch_work_and_op(study, &timeline->order, place);
     uint32_t row = timeline->order.items[place];
     const struct tr_work *work = &study->trace.work.items[row];
     struct tr_gpu gpu = tr_gpu_of(&study->trace, work);

@@ -35,7 +35,7 @@ static bool index_variants(const struct tr_study *study, struct tr_pool *keys, u
 
 /* What is known of one op's call while its work is counted. */
 struct call {
-    uint32_t variant; /* its place + 1 */
+    uint32_t variant; /* its place */
     uint32_t device;  /* the place of that of its latest work, plus 1 */
     int64_t busy_until;
 };
@@ -64,27 +64,31 @@ static bool time_variants(struct tr_triage *triage) {
     const struct tr_trace *trace = &study->trace;
     struct tr_pool keys = {0};
     uint32_t *places = tr_array_new(study->ranking.variants.count + 1, sizeof *places);
-    struct call *calls = tr_array_new(trace->ops.count, sizeof *calls);
-
+    uint32_t *call_of = tr_indexes_new(trace->ops.count); /* most ops launch nothing */
+    struct call *calls = tr_array_new(TR_MIN(trace->ops.count, trace->work.count), sizeof *calls);
+    uint32_t call_count = 0;
     struct call *groups = tr_array_new(study->ranking.groups.count, sizeof *groups);
     uint32_t *owners = tr_array_new(study->ranking.variants.count, sizeof *owners);
-    bool done = places && calls && groups && owners && index_variants(study, &keys, places, owners);
+    bool done = places && call_of && calls && groups && owners &&
+                index_variants(study, &keys, places, owners);
 
     const struct tr_timeline *kept = &triage->schedule.kept;
     for (uint32_t i = 0, device = 0; done && i < kept->order.count; i++) {
         device += device < kept->devices.count && i == kept->devices.items[device].first;
+        tr_prefetch_work_and_op(study, &kept->order, i);
         const struct tr_work *work = &trace->work.items[kept->order.items[i]];
         uint32_t op = study->attribution.links[kept->order.items[i]].op;
         if (op == TR_NONE)
             continue;
-        struct call *call = &calls[op];
-        if (!call->variant) {
+        if (call_of[op] == TR_NONE) {
             struct tr_op_key key = {trace->ops.items[op].span.name, trace->ops.items[op].shapes};
-            call->variant = places[tr_pool_intern_key(&keys, &key, sizeof key)] + 1;
-            count_call(triage, op, &triage->variants[call->variant - 1]);
+            uint32_t variant = places[tr_pool_intern_key(&keys, &key, sizeof key)];
+            calls[call_of[op] = call_count++] = (struct call){.variant = variant};
+            count_call(triage, op, &triage->variants[variant]);
         }
-        struct tr_variant_time *time = &triage->variants[call->variant - 1];
-        uint32_t group = owners[call->variant - 1];
+        struct call *call = &calls[call_of[op]];
+        struct tr_variant_time *time = &triage->variants[call->variant];
+        uint32_t group = owners[call->variant];
         int64_t fresh = cover(call, work, device);
         triage->ops[group].covered += cover(&groups[group], work, device);
         time->kernel_time += fresh;
@@ -92,6 +96,7 @@ static bool time_variants(struct tr_triage *triage) {
     }
     tr_pool_free(&keys);
     free(places);
+    free(call_of);
     free(calls);
     free(groups);
     free(owners);

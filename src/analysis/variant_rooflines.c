@@ -127,6 +127,7 @@ static void count_work(struct finder *finder, uint32_t work) {
     const struct tr_study *study = finder->study;
     const struct tr_span *span = &study->trace.work.items[work].span;
     uint32_t op = study->attribution.links[work].op;
+    tr_prefetch_op(&study->trace, &study->attribution, work);
     if (op == TR_NONE || (study->left_out && study->left_out[work]))
         return;
     struct part *call = call_for(finder, op, work);

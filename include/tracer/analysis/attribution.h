@@ -30,12 +30,18 @@ struct tr_attribution {
 bool tr_attribute(const struct tr_trace *trace, bool parallel, struct tr_attribution *attribution);
 void tr_attribution_free(struct tr_attribution *attribution);
 
-/* For a pass over the work that looks at each piece's launch. */
+/* For a pass over the work that looks at each piece's launch, or its op. */
 TR_ALWAYS_INLINE void tr_prefetch_launch(const struct tr_trace *trace,
                                          const struct tr_attribution *attribution, size_t work) {
     if (work + TR_ROWS_AHEAD < trace->work.count)
         tr_prefetch_span(TR_SPANS(trace->launches),
                          attribution->links[work + TR_ROWS_AHEAD].launch);
+}
+
+TR_ALWAYS_INLINE void tr_prefetch_op(const struct tr_trace *trace,
+                                     const struct tr_attribution *attribution, size_t work) {
+    if (work + TR_ROWS_AHEAD < trace->work.count)
+        tr_prefetch_span(TR_SPANS(trace->ops), attribution->links[work + TR_ROWS_AHEAD].op);
 }
 
 /* "graph_replay", "outside_op" or "no_launch". */

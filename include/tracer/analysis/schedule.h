@@ -31,7 +31,7 @@ struct tr_schedule {
     uint32_t *on_stream_before;    /* for each piece of work; TR_NONE for a stream's first */
     uint32_t *by_end;              /* as `all->order`, but each device's work by its end */
     bool *is_followed;             /* for each thread: whether it launches work or marks steps */
-    tr_indexes calls;              /* the launches of those threads, in timeline order */
+    uint32_t *calls;               /* all launches, in timeline order */
     uint32_t *unrecorded;          /* the study's unrecorded launches, by process and start */
     bool *has_launches;            /* by process */
     uint32_t *device_of_thread;    /* a place in `all->devices` that it launches on, or TR_NONE */

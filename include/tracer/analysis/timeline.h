@@ -98,6 +98,17 @@ TR_ALWAYS_INLINE void tr_prefetch_work(const struct tr_study *study, const tr_in
     tr_prefetch_span(TR_SPANS(study->trace.launches), study->attribution.links[near].launch);
 }
 
+/* The same, and the op that owns the work. */
+TR_ALWAYS_INLINE void tr_prefetch_work_and_op(const struct tr_study *study, const tr_indexes *order,
+                                              size_t place) {
+    tr_prefetch_work(study, order, place);
+    uint32_t op = place + TR_ROWS_AHEAD < order->count
+                      ? study->attribution.links[order->items[place + TR_ROWS_AHEAD]].op
+                      : TR_NONE;
+    if (op != TR_NONE)
+        tr_prefetch_row(&study->trace.ops.items[op], sizeof(struct tr_op));
+}
+
 void tr_timeline_free(struct tr_timeline *timeline);
 
 #endif

@@ -12,7 +12,7 @@ bool tr_find_stakes(const struct tr_schedule *schedule, const struct tr_critical
         (struct tr_stakes){.by_op = tr_array_new(tr_pool_size(&trace->strings), sizeof(int64_t))};
     bool done = tr_launch_kinds_init(&kinds, trace) && by_kernel && stakes->by_op;
     for (size_t place = 0; done && place < schedule->kept.order.count; place++) {
-        tr_prefetch_work(study, &schedule->kept.order, place);
+        tr_prefetch_work_and_op(study, &schedule->kept.order, place);
         uint32_t row = schedule->kept.order.items[place];
         int64_t time = path->work_times[row];
         if (!time || schedule->kept.classes[place] != TR_COMPUTE_WORK)
