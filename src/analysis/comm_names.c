@@ -102,25 +102,28 @@ static size_t opening_of(const char *word) {
 }
 
 static bool is_capital(char byte) {
-    return byte >= 'A' && byte <= 'Z';
+    return (unsigned char)(byte - 'A') < 26;
 }
 
-/* Words start as in "all_reduce", "oneShot" and "NCCLKernel". */
+/* Words start as in "all_reduce", "oneShot" and "NCCLKernel". The first loop has no branch to
+ * mispredict. */
 static void index_name(struct indexed_name *name, struct tr_str text) {
     size_t count = 0;
-    bool in_word = false;
+    bool after_letter = false, after_capital = false;
     name->end = text.data + text.size;
-    memset(name->last_by_opening, 0, sizeof name->last_by_opening);
     for (const char *at = text.data; name->end - at >= OPENING && count < MOST_WORDS; at++) {
-        bool was_in_word = in_word;
-        in_word = tr_is_letter(*at);
-        if (!in_word ||
-            (was_in_word && (!is_capital(*at) || (is_capital(at[-1]) && is_capital(at[1])))))
-            continue;
-        uint8_t *last = &name->last_by_opening[opening_of(at)];
-        name->words[++count] = at;
-        name->previous[count] = *last;
-        *last = (uint8_t)count;
+        bool letter = is_capital((char)(*at & ~32)), capital = is_capital(*at);
+        name->words[count + 1] = at;
+        count +=
+            (size_t)((letter & !after_letter) | (capital & !(after_capital & is_capital(at[1]))));
+        after_letter = letter;
+        after_capital = capital;
+    }
+    memset(name->last_by_opening, 0, sizeof name->last_by_opening);
+    for (size_t i = 1; i <= count; i++) {
+        uint8_t *last = &name->last_by_opening[opening_of(name->words[i])];
+        name->previous[i] = *last;
+        *last = (uint8_t)i;
     }
 }
 

@@ -2,25 +2,7 @@
 
 #include "tracer/analysis/launch_kinds.h"
 #include "tracer/base/sort.h"
-
-/* The value at `rank` if they were sorted, found bit by bit in linear time. None is negative. */
-static int64_t value_at_rank(const int64_t *values, size_t count, size_t rank) {
-    enum {
-        BITS = 11
-    };
-    uint64_t found = 0;
-    for (int shift = 55; shift >= 0; shift -= BITS) {
-        size_t counts[1 << BITS] = {0}, digit = 0;
-        for (size_t i = 0; i < count; i++) {
-            uint64_t high = (uint64_t)values[i] >> shift;
-            counts[high % (1 << BITS)] += high >> BITS == found;
-        }
-        for (; rank >= counts[digit]; digit++)
-            rank -= counts[digit];
-        found = found << BITS | digit;
-    }
-    return (int64_t)found;
-}
+#include "tracer/base/statistics.h"
 
 /* `known` remembers each name's direction, plus 1. */
 static enum tr_direction direction_in_name(const struct tr_trace *trace, uint32_t name,
@@ -132,9 +114,9 @@ bool tr_find_launch_stats(const struct tr_schedule *schedule, int64_t short_unde
     }
     if (done && stats->launched) {
         stats->median_latency =
-            value_at_rank(latencies, stats->launched, (stats->launched - 1) / 2);
+            tr_select_integer(latencies, stats->launched, (stats->launched - 1) / 2);
         stats->p95_latency =
-            value_at_rank(latencies, stats->launched, (stats->launched * 95 - 1) / 100);
+            tr_select_integer(latencies, stats->launched, (stats->launched * 95 - 1) / 100);
         stats->mean_queue = spans > 0 ? queued / spans : 0;
     }
     free(latencies);

@@ -1,24 +1,37 @@
 #include "tracer/base/statistics.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static int by_value(const void *a, const void *b) {
-    return TR_ORDER(*(const double *)a, *(const double *)b);
-}
-
-void tr_sort_reals(double *values, size_t count) {
-    qsort(values, count, sizeof *values, by_value);
+/* Hoare's selection. Its pivots come from scattered places, so no natural order slows it. */
+double tr_select_real(double *values, size_t count, size_t rank) {
+    ptrdiff_t first = 0, last = (ptrdiff_t)count - 1;
+    for (uint64_t scatter = count; first < last; scatter = scatter * 0x5851f42d4c957f2dU + 1) {
+        double pivot = values[first + (ptrdiff_t)(scatter >> 32) % (last - first + 1)];
+        ptrdiff_t low = first, high = last;
+        while (low <= high) {
+            while (values[low] < pivot)
+                low++;
+            while (pivot < values[high])
+                high--;
+            if (low <= high) {
+                double held = values[low];
+                values[low++] = values[high];
+                values[high--] = held;
+            }
+        }
+        first = high < (ptrdiff_t)rank ? low : first;
+        last = (ptrdiff_t)rank < low ? high : last;
+    }
+    return values[rank];
 }
 
 double tr_median_of_reals(double *values, size_t count) {
-    tr_sort_reals(values, count);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+    double upper = tr_select_real(values, count, count / 2);
+    return (tr_select_real(values, count / 2 + 1, (count - 1) / 2) + upper) / 2;
 }
 
-/* The value that would stand at `rank` if they were sorted. Each round keeps one of 256 equal parts
- * of their range, so no input takes more than eight. */
-static int64_t select_rank(int64_t *values, size_t count, size_t rank) {
+/* Each round keeps one of 256 equal parts of their range, so no input takes more than eight. */
+int64_t tr_select_integer(int64_t *values, size_t count, size_t rank) {
     enum {
         PARTS = 256
     };
@@ -51,8 +64,8 @@ static int64_t select_rank(int64_t *values, size_t count, size_t rank) {
 }
 
 int64_t tr_median_of_integers(int64_t *values, size_t count) {
-    int64_t upper = select_rank(values, count, count / 2),
-            lower = count % 2 ? upper : select_rank(values, count, count / 2 - 1);
+    int64_t upper = tr_select_integer(values, count, count / 2),
+            lower = count % 2 ? upper : tr_select_integer(values, count, count / 2 - 1);
     return upper - (upper - lower) / 2;
 }
 

@@ -152,7 +152,7 @@ struct tr_str tr_json_decode(struct tr_json_string string, struct tr_buf *scratc
 
 /* Most writers already spell a value so: plain ASCII, with one space after each comma. */
 static bool is_canonical(struct tr_str value) {
-    bool is_other = false;
+    unsigned char is_other = 0; /* a byte, so that the loop is vectorized */
     for (size_t i = 1; i < value.size; i++) {
         char before = value.data[i - 1], byte = value.data[i];
         is_other |= (byte < ' ') | (byte > '~') | (byte == '\\') | (byte == '{') |

@@ -4,8 +4,12 @@
 
 #include "tracer/base/common.h"
 
-void tr_sort_reals(double *values, size_t count);
-/* The middle one, or the mean of the two. It sorts them; there is at least one. */
+/* The value that would stand at `rank` if they were sorted. It moves the lesser ones before it, and
+ * the greater ones after. */
+double tr_select_real(double *values, size_t count, size_t rank);
+/* The same value, of integers that are not negative. It leaves them in any order. */
+int64_t tr_select_integer(int64_t *values, size_t count, size_t rank);
+/* The middle one, or the mean of the two. It reorders them; there is at least one. */
 double tr_median_of_reals(double *values, size_t count);
 /* Likewise, with a half rounded up, in linear time. It reorders them; none is negative. */
 int64_t tr_median_of_integers(int64_t *values, size_t count);

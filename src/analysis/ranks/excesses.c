@@ -8,9 +8,11 @@ enum {
 
 /* One rank's time under one key: an op on either side, or a gap. */
 struct share {
-    uint32_t key, rank;
+    uint32_t rank;
     struct tr_excess of;
 };
+
+typedef TR_VEC(struct share) share_list;
 
 struct comparer {
     const struct tr_rank_set *job;
@@ -19,7 +21,7 @@ struct comparer {
     tr_indexes others;
     int64_t *values; /* one for each of the others */
     struct tr_pool keys;
-    TR_VEC(struct share) shares;
+    TR_VEC(share_list) shares; /* by id in `keys`, less 1 */
 };
 
 /* Only what a straggler has is worth comparing, so stragglers are added first. */
@@ -28,7 +30,10 @@ static bool add_share(struct comparer *comparer, uint32_t rank, struct tr_excess
     struct tr_str key = {(const char *)parts, sizeof parts};
     uint32_t id = comparer->straggler_of[rank] == TR_NONE ? tr_pool_find(&comparer->keys, key)
                                                           : tr_pool_intern(&comparer->keys, key);
-    return id == TR_NONE || (id && TR_PUSH(&comparer->shares, ((struct share){id, rank, of})));
+    if (id == TR_NONE)
+        return true;
+    return id && (id <= comparer->shares.count || TR_PUSH(&comparer->shares, (share_list){0})) &&
+           TR_PUSH(&comparer->shares.items[id - 1], ((struct share){rank, of}));
 }
 
 static bool add_rank(struct comparer *comparer, uint32_t place) {
@@ -94,12 +99,6 @@ static void compare_key(struct comparer *comparer, struct share *shares, size_t 
     }
 }
 
-static int by_key(const void *a, const void *b, void *unused) {
-    const struct share *x = a, *y = b;
-    (void)unused;
-    return x->key != y->key ? TR_ORDER(x->key, y->key) : TR_ORDER(x->rank, y->rank);
-}
-
 static int64_t wait_of(const struct comparer *comparer, uint32_t place) {
     return comparer->result->waits[place].time;
 }
@@ -140,13 +139,8 @@ static bool compare(struct comparer *comparer) {
     }
     for (size_t i = 0; done && i < comparer->others.count; i++)
         done = add_rank(comparer, comparer->others.items[i]);
-    TR_SORT_ITEMS(comparer->shares, by_key, NULL);
-    for (size_t first = 0, end = 0; done && first < comparer->shares.count; first = end) {
-        while (end < comparer->shares.count &&
-               comparer->shares.items[end].key == comparer->shares.items[first].key)
-            end++;
-        compare_key(comparer, comparer->shares.items + first, end - first);
-    }
+    for (size_t i = 0; done && i < comparer->shares.count; i++)
+        compare_key(comparer, comparer->shares.items[i].items, comparer->shares.items[i].count);
     return done;
 }
 
@@ -165,6 +159,8 @@ bool tr_find_excesses(const struct tr_rank_set *job, struct tr_straggling *resul
     free(comparer.straggler_of);
     free(comparer.others.items);
     free(comparer.values);
+    for (size_t i = 0; i < comparer.shares.count; i++)
+        free(comparer.shares.items[i].items);
     free(comparer.shares.items);
     tr_pool_free(&comparer.keys);
     return done;

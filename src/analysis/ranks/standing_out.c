@@ -28,11 +28,11 @@ struct middle {
 
 /* By the faster half alone, since a whole node may be slow. It overwrites the values. */
 static struct middle middle_of(double *values, size_t count) {
-    tr_sort_reals(values, count);
     size_t at = (count - 1) / 2;
-    return (struct middle){values[at], count < FEWEST_FOR_A_SPREAD
-                                           ? 0
-                                           : (values[at] - values[at / 2]) / MEDIAN_DISTANCE};
+    double middle = tr_select_real(values, count, at),
+           quartile = tr_select_real(values, at + 1, at / 2);
+    return (struct middle){middle,
+                           count < FEWEST_FOR_A_SPREAD ? 0 : (middle - quartile) / MEDIAN_DISTANCE};
 }
 
 struct tr_slowest tr_slowest_in(const struct tr_rounds *table, size_t round, double *scratch) {

@@ -16,7 +16,7 @@ enum {
 struct ranker {
     const struct tr_rank_set *job;
     double (*sums)[FIGURES]; /* for each rank */
-    double *sorted;
+    double *scratch;
     uint32_t *seen_in; /* for each rank, the last collective that it was found in */
 };
 
@@ -65,16 +65,20 @@ static void add_collective(struct ranker *ranker, uint32_t index, struct tr_stan
 /* Turns each known rank's sum into its distance from the median of the others. */
 static void centre(struct ranker *ranker, const struct tr_standing *standings, size_t figure) {
     size_t count = 0;
-    const double *sorted = ranker->sorted;
     for (size_t rank = 0; rank < ranker->job->count; rank++) {
         if (standings[rank].is_known)
-            ranker->sorted[count++] = ranker->sums[rank][figure];
+            ranker->scratch[count++] = ranker->sums[rank][figure];
     }
-    tr_sort_reals(ranker->sorted, count);
-    for (size_t rank = 0; count > 1 && rank < ranker->job->count; rank++) {
+    if (count < 2)
+        return;
+    /* The others' median lies among these three, whichever rank is left out. */
+    size_t first = (count - 2) / 2, odd = count % 2;
+    double middle[3] = {0};
+    for (size_t i = 2 + odd, end = count; i--; end = first + i + 1)
+        middle[i] = tr_select_real(ranker->scratch, end, first + i);
+    for (size_t rank = 0; rank < ranker->job->count; rank++) {
         double *own = &ranker->sums[rank][figure];
-        size_t low = (count - 2) / 2, high = (count - 1) / 2; /* among the others */
-        *own -= (sorted[low + (sorted[low] >= *own)] + sorted[high + (sorted[high] >= *own)]) / 2;
+        *own -= (middle[middle[0] >= *own] + middle[odd + (middle[odd] >= *own)]) / 2;
     }
 }
 
@@ -84,12 +88,12 @@ static double length_of(struct ranker *ranker, const struct tr_round *round,
     if (round->step)
         return (double)(round->step->end - round->step->start);
     for (size_t rank = 0; rank < ranker->job->count; rank++) {
-        ranker->sorted[count] = 0;
+        ranker->scratch[count] = 0;
         for (size_t i = 0; i < TR_SPENDINGS; i++)
-            ranker->sorted[count] += ranker->sums[rank][i];
+            ranker->scratch[count] += ranker->sums[rank][i];
         count += standings[rank].is_known;
     }
-    return tr_median_of_reals(ranker->sorted, count);
+    return tr_median_of_reals(ranker->scratch, count);
 }
 
 static double shared_part(double a, double b) {
@@ -121,15 +125,15 @@ static void rank_round(struct ranker *ranker, struct tr_round *round,
 
 bool tr_find_standings(const struct tr_rank_set *job, struct tr_rounds *table) {
     struct ranker ranker = {job, tr_array_new(job->count, sizeof *ranker.sums),
-                            tr_array_new(job->count, sizeof *ranker.sorted),
+                            tr_array_new(job->count, sizeof *ranker.scratch),
                             tr_indexes_new(job->count)};
     table->ranks = job->count;
     table->standings = tr_array_new(table->rounds.count * job->count, sizeof *table->standings);
-    bool done = ranker.sums && ranker.sorted && ranker.seen_in && table->standings;
+    bool done = ranker.sums && ranker.scratch && ranker.seen_in && table->standings;
     for (size_t i = 0; done && i < table->rounds.count; i++)
         rank_round(&ranker, &table->rounds.items[i], table->standings + i * job->count);
     free(ranker.sums);
-    free(ranker.sorted);
+    free(ranker.scratch);
     free(ranker.seen_in);
     return done;
 }
