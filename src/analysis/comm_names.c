@@ -105,19 +105,30 @@ static bool is_capital(char byte) {
     return (unsigned char)(byte - 'A') < 26;
 }
 
-/* Words start as in "all_reduce", "oneShot" and "NCCLKernel". The first loop has no branch to
- * mispredict. */
+/* Words start as in "all_reduce", "oneShot" and "NCCLKernel". It has no branch, so that a loop over
+ * it is vectorized. */
+static bool starts_word(const char *at) {
+    return (is_capital((char)(at[0] & ~32)) & !is_capital((char)(at[-1] & ~32))) |
+           (is_capital(at[0]) & !(is_capital(at[-1]) & is_capital(at[1])));
+}
+
 static void index_name(struct indexed_name *name, struct tr_str text) {
-    size_t count = 0;
-    bool after_letter = false, after_capital = false;
+    size_t count = 0, places = text.size < OPENING ? 0 : text.size - OPENING + 1;
     name->end = text.data + text.size;
-    for (const char *at = text.data; name->end - at >= OPENING && count < MOST_WORDS; at++) {
-        bool letter = is_capital((char)(*at & ~32)), capital = is_capital(*at);
-        name->words[count + 1] = at;
-        count +=
-            (size_t)((letter & !after_letter) | (capital & !(after_capital & is_capital(at[1]))));
-        after_letter = letter;
-        after_capital = capital;
+    if (places && tr_is_letter(text.data[0]))
+        name->words[++count] = text.data;
+    for (size_t first = 1; first < places && count < MOST_WORDS; first += 64) {
+        uint8_t starts[64] = {0};
+        for (size_t i = 0, size = TR_MIN(places - first, sizeof starts); i < size; i++)
+            starts[i] = starts_word(text.data + first + i);
+        uint64_t bits = 0;
+        for (size_t i = 0; i < sizeof starts; i += 8) {
+            uint64_t eight;
+            memcpy(&eight, starts + i, sizeof eight);
+            bits |= eight * 0x0102040810204080U >> 56 << i; /* a bit for each byte */
+        }
+        for (; bits && count < MOST_WORDS; bits &= bits - 1)
+            name->words[++count] = text.data + first + __builtin_ctzll(bits);
     }
     memset(name->last_by_opening, 0, sizeof name->last_by_opening);
     for (size_t i = 1; i <= count; i++) {

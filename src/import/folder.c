@@ -18,15 +18,17 @@ static int by_name(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static bool visit(const char *folder, const char *name, struct tr_paths *paths,
+static bool visit(const char *folder, const struct dirent *entry, struct tr_paths *paths,
                   tr_warnings *unlisted, struct tr_error *error) {
     struct tr_buf joined = {0};
     tr_buf_printf(&joined, "%s%s%s", folder, tr_str_ends_with(tr_str_of(folder), "/") ? "" : "/",
-                  name);
+                  entry->d_name);
     const char *path = joined.failed ? NULL : tr_arena_copy(&paths->arena, tr_buf_text(&joined));
     tr_buf_free(&joined);
     if (!path)
         return tr_out_of_memory(error);
+    if (entry->d_type == DT_REG)
+        return TR_PUSH(&paths->list, path) || tr_out_of_memory(error);
     struct stat status;
     if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
@@ -47,7 +49,7 @@ bool tr_list_files(const char *folder, struct tr_paths *paths, tr_warnings *unli
         return tr_fail(error, TR_IO, "%s: cannot list: %s", folder, strerror(errno));
     bool done = true;
     for (int i = 0; i < count; i++) {
-        done = done && visit(folder, entries[i]->d_name, paths, unlisted, error);
+        done = done && visit(folder, entries[i], paths, unlisted, error);
         free(entries[i]);
     }
     free((void *)entries);

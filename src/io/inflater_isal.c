@@ -4,6 +4,11 @@
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 
+enum {
+    SMALL_OUTPUT = 8192,
+    SMALL_INPUT = 512
+};
+
 struct tr_inflater {
     struct inflate_state state;
 };
@@ -29,13 +34,15 @@ enum tr_inflated tr_inflate(struct tr_inflater *inflater, struct tr_str *input, 
                             size_t *size) {
     struct inflate_state *state = &inflater->state;
     state->next_in = (uint8_t *)input->data;
-    state->avail_in = (uint32_t)input->size;
+    /* Whatever the room, ISA-L inflates 64 KiB ahead. A look at a file's head needs far less. */
+    size_t given = *size <= SMALL_OUTPUT ? TR_MIN(input->size, (size_t)SMALL_INPUT) : input->size;
+    state->avail_in = (uint32_t)given;
     state->next_out = (uint8_t *)to;
     state->avail_out = (uint32_t)*size;
     int result = isal_inflate(state);
     /* On bad data near the end of its input, ISA-L can count `avail_in` down past zero. */
-    size_t left = state->avail_in <= input->size ? state->avail_in : 0;
-    *input = tr_str_after(*input, input->size - left);
+    size_t left = state->avail_in <= given ? state->avail_in : 0;
+    *input = tr_str_after(*input, given - left);
     *size -= state->avail_out;
     if (result != ISAL_DECOMP_OK)
         return result == ISAL_INCORRECT_CHECKSUM ? TR_INFLATE_BAD_CHECKSUM : TR_INFLATE_BAD_DATA;

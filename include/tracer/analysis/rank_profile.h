@@ -41,8 +41,8 @@ struct tr_idle_share {
 /* A zeroed one is empty. */
 struct tr_rank_profile {
     TR_VEC(struct tr_rank_step) steps;
-    int64_t wall, causes[TR_CAUSES];       /* over its steps, or over its span if it has none */
-    TR_VEC(struct tr_kernel_runs) kernels; /* by key */
+    int64_t wall, causes[TR_CAUSES]; /* over its steps, or over its span if it has none */
+    TR_VEC(struct tr_kernel_runs) kernels;
     TR_VEC(struct tr_idle_share) gaps;
 };
 

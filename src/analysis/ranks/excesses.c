@@ -9,10 +9,14 @@ enum {
 /* One rank's time under one key: an op on either side, or a gap. */
 struct share {
     uint32_t rank;
-    struct tr_excess of;
+    int64_t time;
 };
 
-typedef TR_VEC(struct share) share_list;
+/* One op or gap, and each rank's time in it. */
+struct comparison {
+    struct tr_excess of;
+    TR_VEC(struct share) shares;
+};
 
 struct comparer {
     const struct tr_rank_set *job;
@@ -21,7 +25,7 @@ struct comparer {
     tr_indexes others;
     int64_t *values; /* one for each of the others */
     struct tr_pool keys;
-    TR_VEC(share_list) shares; /* by id in `keys`, less 1 */
+    TR_VEC(struct comparison) comparisons; /* by id in `keys`, less 1 */
 };
 
 /* Only what a straggler has is worth comparing, so stragglers are added first. */
@@ -32,8 +36,10 @@ static bool add_share(struct comparer *comparer, uint32_t rank, struct tr_excess
                                                           : tr_pool_intern(&comparer->keys, key);
     if (id == TR_NONE)
         return true;
-    return id && (id <= comparer->shares.count || TR_PUSH(&comparer->shares, (share_list){0})) &&
-           TR_PUSH(&comparer->shares.items[id - 1], ((struct share){rank, of}));
+    if (!id || (id > comparer->comparisons.count &&
+                !TR_PUSH(&comparer->comparisons, (struct comparison){.of = of})))
+        return false;
+    return TR_PUSH(&comparer->comparisons.items[id - 1].shares, ((struct share){rank, of.time}));
 }
 
 static bool add_rank(struct comparer *comparer, uint32_t place) {
@@ -74,28 +80,29 @@ static void offer(struct tr_straggler *straggler, struct tr_excess excess) {
                       straggler->cost / WORTH_LISTING_ONE_IN);
 }
 
-/* The shares of one key, by rank. A rank has one for each profiling cycle. */
-static void compare_key(struct comparer *comparer, struct share *shares, size_t count) {
+/* A rank has one share for each profiling cycle. */
+static void compare_key(struct comparer *comparer, struct comparison comparison) {
+    struct share *shares = comparison.shares.items;
     size_t kept = 0, found = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < comparison.shares.count; i++) {
         if (kept && shares[kept - 1].rank == shares[i].rank)
-            shares[kept - 1].of.time = tr_capped_sum(shares[kept - 1].of.time, shares[i].of.time);
+            shares[kept - 1].time = tr_capped_sum(shares[kept - 1].time, shares[i].time);
         else
             shares[kept++] = shares[i];
     }
     for (size_t i = 0; i < kept; i++) {
         if (comparer->straggler_of[shares[i].rank] == TR_NONE)
-            comparer->values[found++] = TR_MIN(shares[i].of.time, TR_LARGEST_SHIFT);
+            comparer->values[found++] = TR_MIN(shares[i].time, TR_LARGEST_SHIFT);
     }
     bool is_usual = 2 * found >= comparer->others.count; /* else the median is 0 */
     while (is_usual && found < comparer->others.count)
         comparer->values[found++] = 0;
-    int64_t usual = is_usual ? tr_median(comparer->values, found) : 0;
+    comparison.of.usual = is_usual ? tr_median(comparer->values, found) : 0;
     for (size_t i = 0; i < kept; i++) {
         uint32_t straggler = comparer->straggler_of[shares[i].rank];
-        shares[i].of.usual = usual;
+        comparison.of.time = shares[i].time;
         if (straggler != TR_NONE)
-            offer(&comparer->result->stragglers.items[straggler], shares[i].of);
+            offer(&comparer->result->stragglers.items[straggler], comparison.of);
     }
 }
 
@@ -139,8 +146,8 @@ static bool compare(struct comparer *comparer) {
     }
     for (size_t i = 0; done && i < comparer->others.count; i++)
         done = add_rank(comparer, comparer->others.items[i]);
-    for (size_t i = 0; done && i < comparer->shares.count; i++)
-        compare_key(comparer, comparer->shares.items[i].items, comparer->shares.items[i].count);
+    for (size_t i = 0; done && i < comparer->comparisons.count; i++)
+        compare_key(comparer, comparer->comparisons.items[i]);
     return done;
 }
 
@@ -159,9 +166,9 @@ bool tr_find_excesses(const struct tr_rank_set *job, struct tr_straggling *resul
     free(comparer.straggler_of);
     free(comparer.others.items);
     free(comparer.values);
-    for (size_t i = 0; i < comparer.shares.count; i++)
-        free(comparer.shares.items[i].items);
-    free(comparer.shares.items);
+    for (size_t i = 0; i < comparer.comparisons.count; i++)
+        free(comparer.comparisons.items[i].shares.items);
+    free(comparer.comparisons.items);
     tr_pool_free(&comparer.keys);
     return done;
 }

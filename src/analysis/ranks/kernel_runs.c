@@ -1,4 +1,5 @@
 #include "kernel_runs.h"
+#include "tracer/base/postings.h"
 #include "tracer/base/sort.h"
 
 /* Without shapes, equal kernels stand for equal work only if nearly all of them are equal. */
@@ -127,7 +128,6 @@ bool tr_list_kernel_runs(const struct tr_study *study, const struct tr_timeline 
             add_runs(&profile->kernels.items[id - 1], 1,
                      study->trace.work.items[row].span.duration);
     }
-    TR_SORT_ITEMS(profile->kernels, by_key, NULL);
     tr_pool_free(&likes);
     free(texts.by_id);
     return done;
@@ -151,26 +151,33 @@ bool tr_append_kernel_runs(struct tr_rank_profile *to, const struct tr_rank_prof
     return true;
 }
 
-struct tr_slowdown tr_compare_kernel_runs(const struct tr_rank_profile *own,
-                                          const struct tr_rank_profile *usual) {
+static struct tr_str key_text(const struct tr_kernel_runs *runs) {
+    return (struct tr_str){(const char *)&runs->key, sizeof runs->key};
+}
+
+bool tr_compare_kernel_runs(const struct tr_rank_profile *own, const struct tr_rank_profile *usual,
+                            struct tr_slowdown *slowdown) {
+    struct tr_postings places = {0};
+    bool done = true;
+    for (uint32_t i = 0; done && i < usual->kernels.count; i++)
+        done = tr_post(&places, key_text(&usual->kernels.items[i]), i);
     double all = 0, shaped = 0, common = 0, lost[2] = {0, 0}; /* without shapes, and with them */
-    for (size_t i = 0, k = 0; i < own->kernels.count; i++) {
+    for (size_t i = 0; i < own->kernels.count; i++) {
         const struct tr_kernel_runs *runs = &own->kernels.items[i];
-        while (k < usual->kernels.count && usual->kernels.items[k].key < runs->key)
-            k++;
+        tr_indexes same = tr_posted(&places, key_text(runs));
         all += (double)runs->time;
         shaped += runs->has_shapes ? (double)runs->time : 0;
-        if (k == usual->kernels.count || usual->kernels.items[k].key != runs->key)
+        if (!same.count)
             continue;
-        const struct tr_kernel_runs *other = &usual->kernels.items[k];
+        const struct tr_kernel_runs *other = &usual->kernels.items[same.items[0]];
         common += (double)runs->time;
         if (!runs->depends_on_data)
             lost[runs->has_shapes] +=
                 (double)runs->time - (double)other->time / other->count * runs->count;
     }
-    if (all == 0)
-        return (struct tr_slowdown){0, 0};
-    return (struct tr_slowdown){
-        (lost[true] + (common >= LEAST_SHARE_IN_COMMON * all ? lost[false] : 0)) / all,
-        shaped / all};
+    tr_postings_free(&places);
+    double lost_in_all = lost[true] + (common >= LEAST_SHARE_IN_COMMON * all ? lost[false] : 0);
+    *slowdown = all == 0 ? (struct tr_slowdown){0, 0}
+                         : (struct tr_slowdown){lost_in_all / all, shaped / all};
+    return done;
 }

@@ -15,7 +15,8 @@ struct tr_slowdown {
     double shaped; /* in kernels whose shapes were recorded */
 };
 
-struct tr_slowdown tr_compare_kernel_runs(const struct tr_rank_profile *own,
-                                          const struct tr_rank_profile *usual);
+/* False when memory ran out. */
+bool tr_compare_kernel_runs(const struct tr_rank_profile *own, const struct tr_rank_profile *usual,
+                            struct tr_slowdown *slowdown);
 
 #endif

@@ -2,6 +2,7 @@
 #include "tracer/analysis/rank.h"
 #include "tracer/analysis/wall_time.h"
 #include "tracer/base/sort.h"
+#include "tracer/base/spread.h"
 
 enum {
     RECENT_GAPS = 256
@@ -12,6 +13,7 @@ struct profiler {
     const struct tr_device_time *kept;
     struct tr_rank *rank;
     struct tr_wall_time wall; /* of the one device */
+    size_t step_tile;         /* the first that ends after the latest idle piece starts */
     struct tr_pool gap_keys;
     struct {
         uint64_t key;
@@ -41,13 +43,11 @@ static uint32_t gap_id(struct profiler *profiler, uint64_t key) {
     return profiler->recent_gaps[slot].id;
 }
 
-static void add_gap(void *context, const struct tr_idle_piece *piece, int64_t gap) {
-    struct profiler *profiler = context;
+static void add_gap(struct profiler *profiler, const struct tr_idle_piece *piece) {
     struct tr_rank *rank = profiler->rank;
     uint32_t place = piece->range ? piece->range : piece->op;
     uint64_t key = (uint64_t)place * TR_CAUSES + piece->cause;
     uint32_t id = gap_id(profiler, key);
-    (void)gap;
     if (id > rank->profile.gaps.count && !profiler->failed) {
         struct tr_str name = tr_text(&profiler->schedule->study->trace, place);
         profiler->failed =
@@ -60,20 +60,71 @@ static void add_gap(void *context, const struct tr_idle_piece *piece, int64_t ga
             since_origin(rank, piece->end) - since_origin(rank, piece->start);
 }
 
-static bool divide_steps(struct profiler *profiler) {
+static void add_gap_in_step(void *context, const struct tr_idle_piece *piece, int64_t gap) {
+    struct profiler *profiler = context;
+    const struct tr_tile *steps = profiler->wall.tiles.items;
+    size_t count = profiler->wall.tiles.count, *at = &profiler->step_tile;
+    (void)gap;
+    while (*at < count && steps[*at].end <= piece->start)
+        ++*at;
+    if (*at < count && steps[*at].start <= piece->start)
+        add_gap(profiler, piece);
+}
+
+static void sum_parts(const struct tr_tile *parts, size_t part_count, struct tr_tile *tiles,
+                      size_t count) {
+    for (size_t i = 0, at = 0; i < count; i++) {
+        for (; at < part_count && parts[at].start < tiles[i].end; at++) {
+            for (size_t cause = 0; parts[at].start >= tiles[i].start && cause < TR_CAUSES; cause++)
+                tiles[i].causes[cause] += parts[at].causes[cause];
+        }
+    }
+}
+
+/* Fills the causes of the steps and of `others` in one pass, over the parts between all edges. */
+static bool divide_device_time(struct profiler *profiler, struct tr_tile *others, size_t count) {
+    struct tr_wall_time *wall = &profiler->wall;
+    size_t tiles = wall->tiles.count + count, part_count = 0;
+    int64_t *edges = tr_array_new(2 * tiles, sizeof *edges);
+    struct tr_tile *parts = edges ? tr_array_new(2 * tiles, sizeof *parts) : NULL;
+    if (parts) {
+        for (size_t i = 0; i < tiles; i++) {
+            const struct tr_tile *tile = i < count ? &others[i] : &wall->tiles.items[i - count];
+            edges[2 * i] = tile->start;
+            edges[2 * i + 1] = tile->end;
+        }
+        tr_sort_integers(edges, 2 * tiles);
+        for (size_t i = 1; i < 2 * tiles; i++) {
+            if (edges[i] > edges[i - 1])
+                parts[part_count++] = (struct tr_tile){.start = edges[i - 1], .end = edges[i]};
+        }
+        tr_divide_time(profiler->schedule, wall->devices.items, parts, part_count,
+                       (struct tr_idle_listener){add_gap_in_step, profiler});
+        sum_parts(parts, part_count, wall->tiles.items, wall->tiles.count);
+        sum_parts(parts, part_count, others, count);
+    }
+    bool done = parts != NULL;
+    free(edges);
+    free(parts);
+    return done;
+}
+
+static bool tile_steps(struct profiler *profiler) {
     const struct tr_schedule *schedule = profiler->schedule;
     const struct tr_device_time *all = schedule->all->devices.items;
     struct tr_wall_time *wall = &profiler->wall;
-    struct tr_rank_profile *profile = &profiler->rank->profile;
     while (tr_gpu_order(all->gpu, profiler->kept->gpu))
         all++;
-    if (!TR_PUSH(&wall->devices,
-                 ((struct tr_device_wall){.all = all,
-                                          .main_thread = tr_main_thread_of(schedule, all)})) ||
-        !tr_tile_device(schedule, profiler->kept, wall))
-        return false;
-    tr_divide_time(schedule, wall->devices.items, wall->tiles.items, wall->tiles.count,
-                   (struct tr_idle_listener){add_gap, profiler});
+    return TR_PUSH(&wall->devices,
+                   ((struct tr_device_wall){.all = all,
+                                            .main_thread = tr_main_thread_of(schedule, all)})) &&
+           tr_tile_device(schedule, profiler->kept, wall);
+}
+
+static bool keep_steps(struct profiler *profiler) {
+    const struct tr_schedule *schedule = profiler->schedule;
+    const struct tr_wall_time *wall = &profiler->wall;
+    struct tr_rank_profile *profile = &profiler->rank->profile;
     for (size_t i = 0; i < wall->tiles.count; i++) {
         const struct tr_tile *tile = &wall->tiles.items[i];
         if (tile->end - tile->start > TR_LONGEST_RANK - profile->wall)
@@ -118,7 +169,7 @@ static void divide_host_time(struct profiler *profiler, uint32_t thread, struct 
                                           .op = stretch->op,
                                           .range = stretch->range};
             tile->causes[piece.cause] += piece.end - now;
-            add_gap(profiler, &piece, 0);
+            add_gap(profiler, &piece);
             now = piece.end;
         }
     }
@@ -141,13 +192,13 @@ static uint32_t take_host_steps(struct profiler *profiler) {
 }
 
 /* Ranks leave a collective together, so the time between two ends is as long on every rank. */
-static bool divide_between_calls(struct profiler *profiler) {
+static bool divide_time(struct profiler *profiler) {
     struct tr_rank *rank = profiler->rank;
     size_t count = rank->calls.count;
     uint32_t *order = tr_sorted_indexes(count, by_end, rank->calls.items);
     struct tr_tile *tiles = tr_array_new(count, sizeof *tiles);
     bool done = order && tiles, has_work = profiler->kept->count > 0;
-    uint32_t thread = has_work ? 0 : take_host_steps(profiler);
+    uint32_t thread = has_work || !count ? 0 : take_host_steps(profiler);
     int64_t start = has_work ? since_origin(rank, profiler->wall.tiles.items->start)
                     : rank->profile.steps.count ? rank->profile.steps.items->start
                                                 : 0;
@@ -158,9 +209,8 @@ static bool divide_between_calls(struct profiler *profiler) {
         start = call->end;
     }
     if (done && has_work)
-        tr_divide_time(profiler->schedule, profiler->wall.devices.items, tiles, count,
-                       (struct tr_idle_listener){0});
-    else if (done)
+        done = divide_device_time(profiler, tiles, count) && keep_steps(profiler);
+    else if (done && count)
         divide_host_time(profiler, thread, tiles, count);
     for (size_t i = 0; done && i < count; i++) {
         struct tr_call *call = &rank->calls.items[order[i]];
@@ -179,8 +229,7 @@ static bool divide_between_calls(struct profiler *profiler) {
 bool tr_profile_rank(const struct tr_schedule *schedule, const struct tr_device_time *device,
                      struct tr_rank *rank) {
     struct profiler profiler = {.schedule = schedule, .kept = device, .rank = rank};
-    bool done = (!device->count || divide_steps(&profiler)) &&
-                (!rank->calls.count || divide_between_calls(&profiler)) &&
+    bool done = (!device->count || tile_steps(&profiler)) && divide_time(&profiler) &&
                 tr_list_kernel_runs(schedule->study, &schedule->kept, device, &rank->profile);
     tr_wall_time_free(&profiler.wall);
     tr_pool_free(&profiler.gap_keys);

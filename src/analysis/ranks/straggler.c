@@ -87,8 +87,10 @@ static bool add_recurring(struct judge *judge, const struct tr_judgement *judgem
     if (is_by_design(judge, record->extra, record->lateness) ||
         is_only_ahead(judge, judgement, rank))
         return true;
-    struct tr_slowdown slowdown = tr_compare_kernel_runs(
-        &judge->job->ranks[rank].profile, &judge->job->ranks[judgement->median_rank].profile);
+    struct tr_slowdown slowdown;
+    if (!tr_compare_kernel_runs(&judge->job->ranks[rank].profile,
+                                &judge->job->ranks[judgement->median_rank].profile, &slowdown))
+        return false;
     struct tr_straggler straggler = {
         .rank = rank,
         .cause = spending == TR_SPENT_ON_INPUT              ? TR_LATE_INPUT
