@@ -32,6 +32,7 @@ static const struct tr_column basis_columns[] = {
     {"host_bound_percent", NULL, TR_PERCENT, "The threshold"},
     {"profiler_us", NULL, TR_TIME, "Set aside as the profiler's own pauses"},
     {"no_requests_us", NULL, TR_TIME, "Set aside as a server's waits for requests"},
+    {"is_thin", NULL, TR_FLAG, "It rests on fewer than 20 GPU events"},
 };
 
 static const struct tr_column fields[] = {
@@ -164,6 +165,14 @@ static void show_step(struct tr_report *report, const struct tr_triage *triage) 
                        wall->unmarked_repeats);
 }
 
+/* So little work is rarely a whole step, and one slow call can decide its verdict. */
+static bool is_thin(const struct tr_triage *triage) {
+    enum {
+        FEWEST_EVENTS = 20
+    };
+    return triage->schedule.all->order.count < FEWEST_EVENTS;
+}
+
 static void show_limit(struct tr_report *report, const struct tr_triage *triage) {
     static const char *const limits[TR_LIMITS] = {
         NULL,
@@ -182,10 +191,18 @@ static void show_limit(struct tr_report *report, const struct tr_triage *triage)
                        tr_format_percent(tr_percent_value(unknown, judgement->judged)).text,
                        judgement->limit ? limits[judgement->limit] : "unknown");
     else
-        tr_report_note(report, "The limit is %s, with %s of the time.", limits[judgement->limit],
+        tr_report_note(report, "The limit is %s, with %s of the time%s.", limits[judgement->limit],
                        tr_format_percent(
                            tr_percent_value(judgement->limits[judgement->limit], judgement->judged))
-                           .text);
+                           .text,
+                       judgement->judged < triage->wall.total ? " that is not set aside below"
+                                                              : "");
+    if (is_thin(triage))
+        tr_report_note(report,
+                       "The evidence is thin: only %zu GPU event%s. Record several whole steps "
+                       "before you act on it.",
+                       triage->schedule.all->order.count,
+                       tr_plural(triage->schedule.all->order.count));
 }
 
 static void show_basis(struct tr_report *report, const struct tr_triage *triage) {
@@ -239,7 +256,8 @@ struct tr_table *tr_view_answer(struct tr_report *report, const struct tr_triage
         tr_integer_value(judgement->counted[TR_CAUSE_UNRECORDED]),
         tr_real_value(triage->options.kernel_bound), tr_real_value(triage->options.host_bound),
         tr_integer_value(judgement->counted[TR_CAUSE_PROFILER]),
-        tr_integer_value(judgement->counted[TR_CAUSE_NO_REQUESTS]));
+        tr_integer_value(judgement->counted[TR_CAUSE_NO_REQUESTS]),
+        tr_count_value(is_thin(triage)));
     const struct tr_table *spread =
         !steps->lengths.count
             ? NULL

@@ -2,6 +2,7 @@
 #include "triage_parts.h"
 
 #include "tracer/analysis/findings.h"
+#include "tracer/model/short_names.h"
 #include "tracer/report/format.h"
 #include "tracer/report/template.h"
 
@@ -55,10 +56,10 @@ static const struct wording {
                        "$t is idle right after the host waited for the GPU. The costliest is $s, "
                        "which waits for $p in all.",
                        "triage", "--table syncs"},
-    [TR_FOUND_IDLE] =
-        {"idle", "The GPU waits for the host",
-         "$t is idle while the host works, mostly in $c.[ $p of the host's idle time is under $s.]",
-         "host", ""},
+    [TR_FOUND_IDLE] = {"idle", "The GPU waits for the host",
+                       "$t is idle while the host works, mostly in $c.[ Under $s, the GPU waits "
+                       "for the host for $p.]",
+                       "host", ""},
     [TR_FOUND_DEVICE_GAPS] = {"device_gaps", "The GPU idles with work in its queue",
                               "$t is idle though the next work was launched already.{ $p of that "
                               "is in gaps of 100 µs or more.}",
@@ -208,15 +209,30 @@ static const char *const levers[TR_LEVERS] = {
     [TR_BATCH_CALLS] = "Its calls are small: batch them, or fuse them with their neighbours.",
     [TR_TUNE_KERNEL] = "Check that the algorithm suits these shapes; then give its kernel's "
                        "counters to tracer counters.",
+    [TR_FUSE_STREAMING] = "It does little but read and write memory. Fuse it with its neighbours, "
+                          "and keep its inputs contiguous and of one type.",
     [TR_GIVE_PEAKS] =
         "Name the device with --gpu NAME or --peaks FILE, to see how far from its roof it runs.",
     [TR_DO_LESS] = "Its kernels are near the roof, so only less work helps: fuse it with its "
                    "neighbours, or lower the precision.",
 };
 
+/* A kernel's full name can run to kilobytes. */
+static struct tr_str shortened(struct tr_report *report, struct tr_str name) {
+    struct tr_short_names names = {0};
+    struct tr_buf text = {0};
+    tr_pool_intern(&names.full, name);
+    text.failed = !tr_shorten_names(&names);
+    if (!text.failed && name.size)
+        tr_buf_append(&text, tr_short_name(&names, name));
+    tr_short_names_free(&names);
+    return tr_report_take(report, &text);
+}
+
 struct evidence {
     const struct tr_triage *triage;
     const struct tr_finding *finding;
+    struct tr_str subject;
 };
 
 static void append_figure(struct tr_buf *to, char letter, const void *context) {
@@ -227,7 +243,7 @@ static void append_figure(struct tr_buf *to, char letter, const void *context) {
         tr_buf_printf(to, "%s (%s of wall time)", tr_format_time(finding->time).text,
                       tr_format_percent(tr_percent_value(finding->time, triage->wall.total)).text);
     else if (letter == 's')
-        tr_buf_append(to, finding->subject);
+        tr_buf_append(to, evidence->subject);
     else if (letter == 'f')
         tr_buf_printf(to, finding->phase ? " in the %s phase" : "%.0s",
                       tr_phase_name(finding->phase));
@@ -260,10 +276,11 @@ static bool has_python_frames(const struct tr_trace *trace) {
 static struct tr_str evidence_of(struct tr_report *report, const struct tr_triage *triage,
                                  const struct tr_finding *finding) {
     struct tr_buf text = {0};
-    tr_append_template(&text, wordings[finding->code].evidence,
-                       (struct tr_blanks){append_figure, &(struct evidence){triage, finding},
-                                          .keeps_brackets = finding->subject.size > 0,
-                                          .keeps_braces = finding->count > 0});
+    tr_append_template(
+        &text, wordings[finding->code].evidence,
+        (struct tr_blanks){
+            append_figure, &(struct evidence){triage, finding, shortened(report, finding->subject)},
+            .keeps_brackets = finding->subject.size > 0, .keeps_braces = finding->count > 0});
     if (finding->code == TR_FOUND_IDLE && has_python_frames(&triage->study->trace))
         tr_buf_puts(&text, " The trace has Python stacks, and recording those slows the host.");
     return tr_report_take(report, &text);
@@ -329,7 +346,8 @@ struct tr_table *tr_view_findings(struct tr_report *report, const struct tr_tria
                      tr_percent_value(finding->time, triage->wall.total),
                      tr_optional_text(finding->subject));
         tr_report_say(report, TR_SUBHEADING,
-                      tr_report_printf(report, "%zu. %s", i + 1, wording->title), op);
+                      tr_report_printf(report, "%zu. %s", i + 1, wording->title),
+                      shortened(report, op));
         tr_report_say(report, TR_NOTE, evidence, TR_STR(""));
         tr_report_note(report, "%s", levers[finding->lever]);
         tr_report_say(report, TR_COMMAND, TR_STR(""), command);

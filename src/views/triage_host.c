@@ -126,6 +126,10 @@ static void add_path(struct tr_report *report, const struct tr_triage *triage) {
     tr_report_sheet(report, "critical_path", rows);
     if (!total)
         return;
+    const struct tr_judgement *judgement = &triage->judgement;
+    double waiting_for_host = (double)judgement->limits[TR_LIMIT_HOST] +
+                              (double)judgement->limits[TR_LIMIT_INPUT] +
+                              (double)judgement->long_gaps;
     tr_report_heading(report, "Critical path");
     tr_report_note(
         report,
@@ -136,11 +140,13 @@ static void add_path(struct tr_report *report, const struct tr_triage *triage) {
         tr_report_note(report,
                        "The host's part includes %s in which the server waits for requests.",
                        tr_format_time(triage->wall.causes[TR_CAUSE_NO_REQUESTS]).text);
-    else if (triage->judgement.busy_percent >= 50 &&
+    else if (waiting_for_host < 0.4 * (double)total &&
              (double)path->kinds[TR_PATH_HOST] > 0.8 * (double)total)
-        tr_report_note(report, "The GPU is busy for far longer, but no recorded wait ties the host "
-                               "to it. If the trace lacks sync calls, or the host waits for "
-                               "requests, the path overstates the host.");
+        tr_report_note(
+            report,
+            "The GPU waits for the host far less than that, but no recorded wait ties the host "
+            "to it. If the trace lacks sync calls, or the host waits for "
+            "requests, the path overstates the host.");
     if (path->guessed_links)
         tr_report_note(report, "%s wait%s on it %s inferred from times.",
                        tr_format_count(path->guessed_links).text, tr_plural(path->guessed_links),

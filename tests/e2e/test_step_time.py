@@ -288,6 +288,40 @@ class Causes(StepTest):
         report = self.triage(events)
         self.assertEqual((report["limit"], report["verdict"]), ("device_gaps", "mixed"))
 
+    def test_a_verdict_on_few_events_says_that_it_is_thin(self):
+        for count in 19, 20:
+            events = [e for i in range(count) for e in work(i + 1, 900 + 10 * i, 2000 + 99 * i, 99)]
+            self.assertEqual(self.triage(events)["verdict_basis"]["is_thin"], count == 19)
+            text = self.text(events, command="triage")
+            self.assertEqual("evidence is thin: only 19 GPU events" in text, count == 19)
+
+    def test_a_limit_says_when_its_share_is_not_of_wall_time(self):
+        for last, is_set_aside in (1330, False), (9000, True):
+            starts = 1000, 1110, 1220, last
+            events = [e for i, ts in enumerate(starts) for e in work(i + 1, ts - 10, ts, 100)]
+            text = self.text(events, command="triage")
+            self.assertEqual("of the time that is not set aside" in text, is_set_aside)
+
+    def test_an_elementwise_op_is_told_to_fuse_and_a_matrix_op_to_tune(self):
+        for name, lever in ("aten::mul", "Fuse it with"), ("aten::mm", "Check that the algorithm"):
+            events = [
+                event
+                for i in range(9)
+                for event in [
+                    op(name, 900 + 10 * i, 10, dims=[[512, 512]] * 2, types=["float"] * 2),
+                    *work(i + 1, 900 + 10 * i, 1000 + 500 * i, 500)[1:],
+                ]
+            ]
+            self.assertIn(lever, self.triage(events, "--gpu", "H100 SXM")["findings"][0]["lever"])
+
+    def test_a_finding_shortens_a_kernels_name_and_keeps_it_whole_as_its_subject(self):
+        name = "void lib::scan<" + ", ".join(["lib::Accessor<float, 3ul>"] * 30) + ">(float*)"
+        events = [launch(1, 990), kernel(1, 1000, 500, name)]
+        finding = self.triage(events)["findings"][0]
+        self.assertEqual((finding["code"], finding["subject"]), ("outside_op", name))
+        self.assertIn("scan", finding["evidence"])
+        self.assertLess(len(finding["evidence"]), 250)
+
     def test_a_long_gap_is_not_set_aside_in_the_loader_or_on_every_device(self):
         def device(number, *host):
             starts = 1000, 1110, 9000, 9110

@@ -81,6 +81,7 @@ enum tr_lever {
     TR_RECORD_OPS,
     TR_BATCH_CALLS,
     TR_TUNE_KERNEL,
+    TR_FUSE_STREAMING,
     TR_GIVE_PEAKS,
     TR_DO_LESS,
     TR_LEVERS

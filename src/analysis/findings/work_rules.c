@@ -77,5 +77,8 @@ struct tr_finding tr_rule_on_op(const struct tr_triage *triage, const struct tr_
     if (finding.lever == TR_TUNE_KERNEL &&
         op->tally.time / (int64_t)op->tally.launches < triage->options.short_kernel)
         finding.lever = TR_BATCH_CALLS;
+    enum tr_work_category category = tr_category_of_name(op->name);
+    if (finding.lever == TR_TUNE_KERNEL && (category == TR_ELEMENTWISE || category == TR_COPY))
+        finding.lever = TR_FUSE_STREAMING;
     return finding;
 }
