@@ -22,7 +22,7 @@ install_packages() {
 
 install_build_packages() {
     install_packages gcc g++ libc6-dev make cmake zlib1g-dev libisal-dev libcjson-dev \
-        libxlsxwriter-dev libzstd-dev
+        libsqlite3-dev libxlsxwriter-dev libzstd-dev
 }
 
 # Configures and builds in the folder $1 with the CMake options that follow, quietly unless it fails.

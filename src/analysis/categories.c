@@ -130,6 +130,18 @@ static enum tr_comm_role role_of(const struct tr_trace *trace, uint8_t *by_name,
     return (enum tr_comm_role)(by_name[name] % ROLES);
 }
 
+/* A user's marker may say "all_reduce" around any work, and NCCL's own calls also set it up. */
+static enum tr_comm_role role_of_op(const struct tr_trace *trace, uint8_t *by_name, uint32_t op) {
+    uint32_t name = trace->ops.items[op].span.name;
+    enum tr_comm_role role = role_of(trace, by_name, name);
+    if (role == TR_LOCAL)
+        return role;
+    struct tr_str text = tr_text(trace, name);
+    bool tells = tr_str_starts_with(text, "nccl") ? !tr_str_starts_with(text, "ncclComm")
+                                                  : trace->traits.has_framework_ops;
+    return tells ? role : TR_LOCAL;
+}
+
 static enum tr_work_category remembered(const struct tr_trace *trace, uint8_t *by_name,
                                         uint32_t name) {
     if (by_name[name] < ROLES)
@@ -154,12 +166,12 @@ static bool copy_communicates(const struct tr_study *study, uint8_t *by_name,
     const struct tr_trace *trace = &study->trace;
     if (op == TR_NONE)
         return false;
-    if (role_of(trace, by_name, trace->ops.items[op].span.name) >= TR_COMM_PART)
+    if (role_of_op(trace, by_name, op) >= TR_COMM_PART)
         return true;
     if (!tr_str_find(tr_text(trace, copy->span.name), "PtoP"))
         return false;
     for (size_t depth = 0; op != TR_NONE && depth < TR_MOST_COMM_ANCESTORS; depth++) {
-        if (role_of(trace, by_name, trace->ops.items[op].span.name) != TR_LOCAL)
+        if (role_of_op(trace, by_name, op) != TR_LOCAL)
             return true;
         op = op < study->parents.count ? study->parents.items[op] : TR_NONE;
     }
@@ -177,8 +189,7 @@ bool tr_work_communicates(const struct tr_study *study, uint8_t *by_name, uint32
     if (role_of(trace, by_name, row->span.name) >= TR_COMM_PART)
         return true;
     return (row->is_collective ||
-            (op != TR_NONE &&
-             role_of(trace, by_name, trace->ops.items[op].span.name) >= TR_COMM_PART)) &&
+            (op != TR_NONE && role_of_op(trace, by_name, op) >= TR_COMM_PART)) &&
            !is_math(remembered(trace, by_name, row->span.name));
 }
 

@@ -5,16 +5,16 @@
 #define COMBINE                                                                                    \
     { TR_COLLECTIVE, .kind = TR_ALL_TO_ALL, .group = "expert combine" }
 #define DEEP_EP "deep_ep", "dpsk::ep::internode", "dpsk::ep::intranode"
-#define ALL_REDUCE "allreduce", "all_reduce"
-#define ALL_GATHER "allgather", "all_gather"
-#define REDUCE_SCATTER "reducescatter", "reduce_scatter"
-#define ALL_TO_ALL "alltoall", "all_to_all"
+#define ALL_REDUCE "allreduce", "all_reduce", "all-reduce"
+#define ALL_GATHER "allgather", "all_gather", "all-gather"
+#define REDUCE_SCATTER "reducescatter", "reduce_scatter", "reduce-scatter"
+#define ALL_TO_ALL "alltoall", "all_to_all", "all-to-all"
 
 /* A row fits a name that has one of its words, and one of those after each "&". Case is ignored,
  * but they must start a word, so `small_gather` is no all-gather. The first row with a role gives
  * the role, and the first with a kind or a side gives the rest. */
 static const struct {
-    const char *words[15]; /* and a NULL */
+    const char *words[19]; /* and a NULL */
     struct tr_comm_name meaning;
 } rows[] = {
     /* Inductor names a kernel after the ops around it. FSDP copies before and after a gather. */
@@ -68,6 +68,7 @@ static const struct {
     {{ALL_GATHER}, {TR_COLLECTIVE, .kind = TR_ALL_GATHER}},
     {{REDUCE_SCATTER}, {TR_COLLECTIVE, .kind = TR_REDUCE_SCATTER}},
     {{ALL_TO_ALL}, {TR_COLLECTIVE, .kind = TR_ALL_TO_ALL}},
+    {{"collective-permute"}, {TR_COLLECTIVE, .side = TR_EITHER_SIDE}},
     {{"nccl", "pynccl", "rccl", "xccl", "hccl", "hcom_", "msccl", "gloo:", "c10d",
       "record_param_comms"},
      {.role = TR_COLLECTIVE}},

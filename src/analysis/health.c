@@ -144,7 +144,7 @@ static bool check_overlaps(const struct checkup *checkup) {
         const struct tr_work *next = &trace->work.items[order[i]];
         if (work->span.thread != next->span.thread || work->stream != next->stream ||
             work->device != next->device || !tr_is_timed(trace, &work->span) ||
-            !tr_is_timed(trace, &next->span))
+            !tr_is_timed(trace, &next->span) || !next->span.duration)
             continue;
         if (!trace->traits.has_framework_ops &&
             work->kind == TR_MEMCPY) /* its engine is not recorded */

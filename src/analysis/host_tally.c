@@ -193,11 +193,17 @@ static void take_from_parent(struct walk *walk, const struct tr_span *span) {
         take_from_self(&walk->time->by_shapes.items[parent->variant].times, covered);
 }
 
+/* A user's NVTX range is an op too, and counts once. */
+static bool is_open_range(const struct walk *walk, const struct tr_span *op) {
+    const struct event *last = walk->open.count ? &walk->open.items[walk->open.count - 1] : NULL;
+    return last && last->kind == TR_KIND_ANNOTATION && tr_is_same_span(last->span, op);
+}
+
 static bool visit(struct walk *walk, const struct queue *queue, uint32_t row) {
     enum tr_host_table table = queue->table;
     const struct tr_trace *trace = &walk->time->study->trace;
     const struct tr_span *span = tr_span_at(queue->spans, row);
-    if (!tr_is_host_event(table, span))
+    if (!tr_is_host_event(table, span) || (table == TR_HOST_OPS && is_open_range(walk, span)))
         return true;
     struct event event = {span, kind_of(walk, table, row),
                           walk->left_out[table] && walk->left_out[table][row], TR_NONE, TR_NONE};

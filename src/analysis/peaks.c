@@ -97,12 +97,24 @@ static const struct tr_known_device *identify(const struct tr_trace *trace,
     return NULL;
 }
 
+/* A TPU states one peak for all arithmetic: that of its matrix units in bf16. */
+static struct tr_roof stated_roof(const struct tr_trace *trace, const struct tr_device *device) {
+    return (struct tr_roof){device->name ? tr_text(trace, device->name).data : "TPU", "the trace",
+                            .peaks = {[TR_BF16] = (double)device->peak_flops / 1e12,
+                                      [TR_BANDWIDTH] = (double)device->peak_bandwidth / 1e9},
+                            .partitions = 1};
+}
+
 void tr_detect_roof(const struct tr_study *study, struct tr_roof *roof) {
     const struct tr_known_device *found = NULL;
     int partitions = 0;
     for (size_t i = 0; !roof->name && i < study->devices.count; i++) {
         const struct tr_device *recorded = tr_trace_device(&study->trace, study->devices.items[i]);
         const struct tr_known_device *device = recorded ? identify(&study->trace, recorded) : NULL;
+        if (recorded && recorded->peak_bandwidth && !found) {
+            *roof = stated_roof(&study->trace, recorded);
+            return;
+        }
         if (!device ||
             (found && (found != device || partitions != partitions_of(device, recorded))))
             return;

@@ -8,6 +8,8 @@ enum tr_peak tr_compute_peak(const struct tr_cost *cost, unsigned traits, const 
     const struct tr_dtype *dtype = cost->dtype;
     bool floating = dtype && (dtype->kind == TR_FLOATING || dtype->kind == TR_COMPLEX);
     unsigned bytes = !dtype ? 0u : dtype->kind == TR_COMPLEX ? dtype->bytes / 2u : dtype->bytes;
+    if (cost->is_recorded)
+        return TR_BF16;
     if (floating && bytes == 8)
         return cost->on_matrix_units && peaks[TR_FP64_MATRIX] > 0 ? TR_FP64_MATRIX : TR_FP64_VECTOR;
     if (!cost->on_matrix_units)

@@ -11,7 +11,7 @@ enum marker {
 };
 
 static enum marker marker_of(struct tr_str name) {
-    if (tr_str_starts_with(name, "ProfilerStep#"))
+    if (tr_str_starts_with(name, TR_STEP_MARK))
         return PROFILER;
     return tr_server_of(name) ? SERVER : NOT_A_STEP;
 }

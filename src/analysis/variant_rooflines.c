@@ -1,5 +1,6 @@
 /* Gives each variant its roofline. Most ops cost the same in every call at one shape. The others
  * are split into parts: the calls of one step that ran the same kernels. */
+#include "tracer/analysis/comm_names.h"
 #include "tracer/analysis/roofline.h"
 #include "tracer/base/sort.h"
 
@@ -277,6 +278,51 @@ static void model_whole_variants(struct finder *finder, const struct tr_group *o
     }
 }
 
+/* A collective's bytes cross links, which have no roof here. */
+static void take_recorded_costs(struct finder *finder, const struct tr_group *only) {
+    const struct tr_study *study = finder->study;
+    const struct tr_trace *trace = &study->trace;
+    struct tr_pool keys = {0};
+    struct sum {
+        double flops, bytes, calls;
+    } *sums = tr_array_new(trace->op_costs.count + 1, sizeof *sums); /* by id in `keys` */
+    for (size_t i = 0; sums && i < trace->op_costs.count; i++) {
+        const struct tr_op_cost *cost = &trace->op_costs.items[i];
+        struct tr_op_key key = {trace->ops.items[cost->op].span.name,
+                                trace->ops.items[cost->op].shapes};
+        struct sum *sum = &sums[tr_pool_intern_key(&keys, &key, sizeof key)];
+        *sum = (struct sum){sum->flops + (double)cost->flops, sum->bytes + (double)cost->bytes,
+                            sum->calls + 1};
+    }
+    for (size_t i = 0; sums && i < study->ranking.groups.count; i++) {
+        const struct tr_group *op = &study->ranking.groups.items[i];
+        if (op->reason != TR_ATTRIBUTED || (only && only != op) ||
+            tr_comm_role_of(op->name) != TR_LOCAL)
+            continue;
+        for (size_t k = 0; k < op->variant_count; k++) {
+            struct tr_op_key key = key_of(finder, op, k);
+            uint32_t id = tr_pool_find(&keys, (struct tr_str){(const char *)&key, sizeof key});
+            if (id == TR_NONE)
+                continue;
+            struct tr_cost cost = {
+                .model = "recorded",
+                .flops = sums[id].flops / sums[id].calls,
+                .bytes = sums[id].bytes / sums[id].calls,
+                .on_matrix_units = true,
+                .is_recorded = true,
+                .basis = TR_ESTIMATE,
+                .assumptions = {"The compiler counted the FLOPs and the bytes of HBM"}};
+            tr_add_to_roofline(
+                &finder->rooflines[place_of(finder, op, k)],
+                (struct tr_equal_calls){cost, 0, op->variants[k].calls, op->variants[k].tally.time},
+                finder->roof);
+        }
+    }
+    finder->failed |= !sums || keys.failed;
+    tr_pool_free(&keys);
+    free(sums);
+}
+
 static void find_all(struct finder *finder, const struct tr_group *only) {
     const struct tr_study *study = finder->study;
     const struct tr_group *ops = study->ranking.groups.items;
@@ -295,6 +341,8 @@ static void find_all(struct finder *finder, const struct tr_group *only) {
         count_work(finder, i);
     sum_calls(finder);
     model_parts(finder);
+    if (study->trace.op_costs.count)
+        take_recorded_costs(finder, only);
     for (size_t i = 0; i < study->ranking.variants.count; i++)
         tr_close_roofline(&finder->rooflines[i], finder->roof);
 }

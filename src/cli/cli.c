@@ -12,6 +12,9 @@
 #include <cjson/cJSON.h>
 #include <zlib.h>
 #include <zstd.h>
+#ifdef TRACER_HAS_SQLITE
+#include <sqlite3.h>
+#endif
 #ifdef TRACER_HAS_XLSX
 #include <xlsxwriter.h>
 #endif
@@ -58,6 +61,9 @@ static void print_version(struct tr_error *error) {
     }
     tr_buf_printf(&output.text, "\nlibraries: zlib %s, libzstd %s, cJSON %s", zlibVersion(),
                   ZSTD_versionString(), cJSON_Version());
+#ifdef TRACER_HAS_SQLITE
+    tr_buf_printf(&output.text, ", SQLite %s", sqlite3_libversion());
+#endif
 #ifdef TRACER_HAS_XLSX
     tr_buf_printf(&output.text, ", libxlsxwriter %s", lxw_version());
 #endif

@@ -74,7 +74,7 @@ static uint64_t list_sources(struct tr_run *input, const bool *is_wanted,
                                      .stamp = readings[file->index].stamp,
                                      .owners = file->is_part ? &input->owners[file->index] : NULL};
         tr_run_fit_options(input, file, &source->options);
-        source->options.needs = TR_NEED_COMMS | TR_NEED_CLOCKS | TR_NEED_DETAILS;
+        source->options.needs = TR_NEED_COMMS | TR_NEED_CLOCKS | TR_NEED_DETAILS | TR_NEED_STACKS;
         bytes += file->found.size;
     }
     return bytes;

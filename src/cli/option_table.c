@@ -180,6 +180,8 @@ const struct tr_option tr_options[TR_OPTION_COUNT] = {
                            INTEGER(1, 5e18)},
     [TR_OPT_STEP] = {"step", "N[-M]",
                      .help = "only work launched in these steps; --by step lists them"},
+    [TR_OPT_STEP_RANGE] = {"step-range", "NAME",
+                           .help = "ranges of this name, or this name and a number, are the steps"},
     [TR_OPT_PHASE] = {"phase", "NAME",
                       .help = "only work of these phases, as in decode or forward,backward"},
     [TR_OPT_STEADY] = {"steady", NULL, .help = "leave out the steps of warm-up and drain"},
@@ -223,9 +225,9 @@ const struct tr_option tr_options[TR_OPTION_COUNT] = {
 };
 
 const struct tr_option_group tr_filter_options = {
-    "Filters",
-    (const enum tr_option_id[]){TR_OPT_STEP, TR_OPT_PHASE, TR_OPT_STEADY, TR_OPT_ANNOTATION,
-                                TR_OPT_DEVICE, TR_OPT_STREAM, TR_OPT_WINDOW, TR_END_OF_OPTIONS}};
+    "Filters", (const enum tr_option_id[]){TR_OPT_STEP, TR_OPT_STEP_RANGE, TR_OPT_PHASE,
+                                           TR_OPT_STEADY, TR_OPT_ANNOTATION, TR_OPT_DEVICE,
+                                           TR_OPT_STREAM, TR_OPT_WINDOW, TR_END_OF_OPTIONS}};
 
 const struct tr_option_group tr_reading_options = {
     "Reading", (const enum tr_option_id[]){TR_OPT_CAPTURE, TR_OPT_NO_CAPTURE, TR_OPT_STRICT,

@@ -69,6 +69,7 @@ enum tr_option_id {
     TR_OPT_CLOSE_SPANS,
     TR_OPT_MAX_EVENTS,
     TR_OPT_STEP,
+    TR_OPT_STEP_RANGE,
     TR_OPT_PHASE,
     TR_OPT_STEADY,
     TR_OPT_ANNOTATION,

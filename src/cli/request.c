@@ -37,6 +37,7 @@ bool tr_parse_request(const struct tr_command_line *line, struct tr_request *req
                             .finds_capture = !values[TR_OPT_NO_CAPTURE],
                             .comm_patterns = tr_repeated(line, TR_OPT_COMM_PATTERN)};
     request->load.strict = values[TR_OPT_STRICT];
+    request->load.step_range = values[TR_OPT_STEP_RANGE];
     request->load.host_logs = line->repeated[TR_OPT_HOST_LOG].items;
     request->load.host_log_count = line->repeated[TR_OPT_HOST_LOG].count;
     if (values[TR_OPT_CAPTURE] && values[TR_OPT_NO_CAPTURE])

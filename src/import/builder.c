@@ -1,8 +1,36 @@
 #include "builder.h"
 
+#include "tracer/json/number.h"
+
+#include <stdio.h>
+
 void tr_add_device(struct tr_builder *builder, struct tr_device device) {
     if (builder->trace.devices.count < TR_MOST_DEVICES)
         TR_ADD_ROW(builder, &builder->trace.devices, device);
+}
+
+uint32_t tr_add_kernel_name(struct tr_builder *builder, struct tr_str symbol) {
+    static const char *const suffixes[] = {" [clone .kd]", " (.kd)", ".kd"};
+    for (size_t i = 0; i < TR_COUNT(suffixes); i++)
+        symbol.size -= tr_str_ends_with(symbol, suffixes[i]) ? strlen(suffixes[i]) : 0;
+    return tr_add_text(builder, symbol);
+}
+
+uint32_t tr_add_copy_name(struct tr_builder *builder, struct tr_str operation) {
+    enum tr_direction way = tr_direction_in(operation);
+    char name[32];
+    snprintf(name, sizeof name, "Memcpy%s%s", way ? " " : "", way ? tr_direction_name(way) : "");
+    return tr_add_text(builder, tr_str_of(name));
+}
+
+void tr_describe_gpu(struct tr_builder *builder, struct tr_gpu gpu, struct tr_device device) {
+    device.id = gpu.number;
+    device.process = gpu.process;
+    tr_add_device(builder, device);
+}
+
+void tr_set_base_time(struct tr_builder *builder, int64_t time) {
+    builder->trace.base_time = time > 0 && time <= TR_MAX_TIME ? time : 0;
 }
 
 uint32_t tr_add_item_grid(struct tr_builder *builder, const int64_t *grid, const int64_t *block) {
@@ -18,6 +46,12 @@ uint32_t tr_add_item_grid(struct tr_builder *builder, const int64_t *grid, const
 void tr_add_stand_in_op(struct tr_builder *builder, struct tr_work *work, uint32_t name) {
     tr_add_op(builder, (struct tr_span){.start = work->span.start, .name = name});
     work->named_op = builder->failed ? TR_NONE : (uint32_t)builder->trace.ops.count - 1;
+}
+
+void tr_note_module(struct tr_builder *builder, uint32_t path) {
+    struct tr_op_note note = {.op = (uint32_t)builder->trace.ops.count - 1, .module = path};
+    if (path && (builder->options->needs & TR_NEED_STACKS) && !builder->failed)
+        TR_ADD_ROW(builder, &builder->trace.op_notes, note);
 }
 
 bool tr_note_fault(struct tr_builder *builder, const struct tr_error *fault,

@@ -70,10 +70,20 @@ static inline int32_t tr_device_number(int64_t number) {
 }
 
 void tr_add_device(struct tr_builder *builder, struct tr_device device);
+/* Adds the device as that GPU. */
+void tr_describe_gpu(struct tr_builder *builder, struct tr_gpu gpu, struct tr_device device);
+/* Leaves an absurd one at 0. */
+void tr_set_base_time(struct tr_builder *builder, int64_t time);
+/* A kernel's name without the ".kd" of AMD's symbols. */
+uint32_t tr_add_kernel_name(struct tr_builder *builder, struct tr_str symbol);
+/* "Memcpy HtoD" and its like, for a text such as "MEMORY_COPY_HOST_TO_DEVICE". */
+uint32_t tr_add_copy_name(struct tr_builder *builder, struct tr_str operation);
 /* The launch config of three axes whose grid counts work-items; 0 if a size is -1. */
 uint32_t tr_add_item_grid(struct tr_builder *builder, const int64_t *grid, const int64_t *block);
 /* Gives the work a new op, where the file has no span for one. */
 void tr_add_stand_in_op(struct tr_builder *builder, struct tr_work *work, uint32_t name);
+/* With TR_NEED_STACKS, notes the module of the latest op. */
+void tr_note_module(struct tr_builder *builder, uint32_t path);
 /* Notes what ended a window's text. Fails if that was a read error, and not damage. */
 bool tr_note_fault(struct tr_builder *builder, const struct tr_error *fault,
                    struct tr_error *error);

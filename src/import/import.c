@@ -1,9 +1,14 @@
 #include "importer.h"
+#include "step_ranges.h"
 #include "tracer/import/saved_report.h"
 
 static const struct tr_importer *const importers[] = {
-    &tr_rocprof_json_importer, &tr_rocprof_csv_importer, &tr_swimlane_importer,
-    &tr_unitrace_timeline_importer, &tr_chrome_importer};
+#ifdef TRACER_HAS_SQLITE
+    &tr_sqlite_importer,
+#endif
+    &tr_xplane_importer,      &tr_pftrace_importer,  &tr_rocprof_json_importer,
+    &tr_rocprof_csv_importer, &tr_swimlane_importer, &tr_unitrace_timeline_importer,
+    &tr_chrome_importer};
 
 struct tr_load_options tr_load_defaults(const struct tr_simd *simd, unsigned threads) {
     return (struct tr_load_options){.json = {.simd = simd,
@@ -67,7 +72,10 @@ static bool build(const struct tr_importer *importer, struct tr_source *source,
                   struct tr_error *error) {
     struct tr_builder builder = {.trace = {.format = importer->name, .traits = importer->traits},
                                  .options = options};
-    bool built = importer->load(source, &builder, error) && tr_builder_finish(&builder, error);
+    bool built =
+        importer->load(source, &builder, error) &&
+        (!options->step_range || tr_mark_step_ranges(&builder, options->step_range, error)) &&
+        tr_builder_finish(&builder, error);
     if (!built)
         tr_trace_free(&builder.trace);
     *trace = builder.trace;

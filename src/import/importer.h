@@ -21,7 +21,8 @@ struct tr_importer {
 };
 
 extern const struct tr_importer tr_chrome_importer, tr_rocprof_json_importer,
-    tr_rocprof_csv_importer, tr_swimlane_importer, tr_unitrace_timeline_importer;
+    tr_rocprof_csv_importer, tr_swimlane_importer, tr_unitrace_timeline_importer,
+    tr_sqlite_importer, tr_xplane_importer, tr_pftrace_importer;
 
 /* The importer that fits best, or NULL. */
 const struct tr_importer *tr_importer_for(struct tr_str head, enum tr_likeness *likeness);
@@ -57,6 +58,7 @@ bool tr_opens_json(struct tr_str head);
 /* `head` from its first byte that is not white space. */
 struct tr_str tr_head_text(struct tr_str head);
 
+#define TR_SQLITE_MAGIC "SQLite format 3"
 #define TR_HOW_TO_RECORD "tracer reads the JSON that torch.profiler's export_chrome_trace() writes"
 
 #endif

@@ -6,23 +6,11 @@
     { advice, TR_UNSUPPORTED, NULL }
 #define PICKLE                                                                                     \
     { "this is a Python pickle, such as a memory snapshot; " TR_HOW_TO_RECORD, TR_UNRELATED, NULL }
-#define SQLITE                                                                                     \
-    {                                                                                              \
-        "this is a SQLite database, which tracer does not read; turn rocprofv3's rocpd into a "    \
-        "kernel trace with 'rocpd convert -i FILE -f csv', or record with --output-format json",   \
-            TR_UNSUPPORTED, "sqlite"                                                               \
-    }
 #define NSYS                                                                                       \
     {                                                                                              \
-        "this is an Nsight Systems report, which tracer does not read; record with "               \
-        "torch.profiler and export_chrome_trace()",                                                \
+        "this is a report of Nsight Systems, whose format is not published; pass its export: "     \
+        "nsys export --type sqlite --include-json true FILE",                                      \
             TR_UNSUPPORTED, "nsys"                                                                 \
-    }
-#define PERFETTO                                                                                   \
-    {                                                                                              \
-        "this is a Perfetto trace, which tracer does not read; turn it into JSON with 'traceconv " \
-        "json FILE out.json', or have rocprofv3 write --output-format json",                       \
-            TR_UNSUPPORTED, "pftrace"                                                              \
     }
 
 static const struct {
@@ -38,7 +26,13 @@ static const struct {
     {0, "\x04\x22\x4d\x18", PACKED("this is lz4-compressed; try: lz4 -dc FILE | tracer analyze -")},
 
     {257, "ustar", PACKED("this is a tar archive; unpack it and pass the trace inside")},
-    {0, "SQLite format 3", SQLITE},
+#ifndef TRACER_HAS_SQLITE
+    {0,
+     TR_SQLITE_MAGIC,
+     {"this is a SQLite database, and this build of tracer lacks SQLite; install libsqlite3-dev "
+      "and build it again",
+      TR_UNSUPPORTED, "sqlite"}},
+#endif
     {0, "NVIDIA Tegra Profiler Report", NSYS},
     {0,
      "version https://git-lfs",
@@ -59,14 +53,6 @@ static const struct {
     const char *suffix;
     struct tr_lookalike is;
 } suffixes[] = {
-    {".pftrace", PERFETTO},
-    {".perfetto-trace", PERFETTO},
-    {".xplane.pb",
-     {"this is XLA's own profile, which tracer does not read; pass the .trace.json.gz that JAX "
-      "writes beside it, or convert it with xprof",
-      TR_UNSUPPORTED, "xplane"}},
-    {"_results.db", SQLITE},
-    {".rpd", SQLITE},
     {"l2_perf_records.json",
      {"these are swimlane records from before June 2026, which tracer does not read; capture again "
       "with a later runtime",
@@ -165,8 +151,7 @@ struct tr_lookalike tr_lookalike(struct tr_str head) {
             NULL};
     if (is_protobuf(head))
         return (struct tr_lookalike){
-            "this seems to be protobuf; turn a Perfetto .pftrace into JSON with 'traceconv "
-            "json', and for an .xplane.pb pass the .trace.json.gz beside it",
-            TR_NOT_A_TRACE, NULL};
+            "this seems to be protobuf, but neither an XPlane nor a Perfetto trace", TR_NOT_A_TRACE,
+            NULL};
     return (struct tr_lookalike){0};
 }

@@ -61,6 +61,11 @@ static const struct tr_model_column op_note_columns[] = {
     {0},
 };
 
+static const struct tr_model_column op_cost_columns[] = {REFERENCE(tr_op_cost, op, ops),
+                                                         MEMBER(tr_op_cost, flops, INT64),
+                                                         MEMBER(tr_op_cost, bytes, INT64),
+                                                         {0}};
+
 static const struct tr_model_column comm_columns[] = {
     SPAN,
     COLUMN(tr_comm, name, "collective", TEXT),
@@ -73,6 +78,7 @@ static const struct tr_model_column comm_columns[] = {
     MEMBER(tr_comm, sequence, INT64),
     MEMBER(tr_comm, source, INT64),
     MEMBER(tr_comm, destination, INT64),
+    MEMBER(tr_comm, bytes, INT64),
     SHAPES(tr_comm),
     MEMBER(tr_comm, is_annotation, BOOL),
     {0},
@@ -88,10 +94,16 @@ static const struct tr_model_column event_wait_columns[] = {
 };
 
 static const struct tr_model_column device_columns[] = {
-    MEMBER(tr_device, id, INT32),     MEMBER(tr_device, name, TEXT),
-    MEMBER(tr_device, major, INT32),  MEMBER(tr_device, minor, INT32),
-    MEMBER(tr_device, units, INT32),  REFERENCE(tr_device, process, processes),
-    MEMBER(tr_device, memory, INT64), {0},
+    MEMBER(tr_device, id, INT32),
+    MEMBER(tr_device, name, TEXT),
+    MEMBER(tr_device, major, INT32),
+    MEMBER(tr_device, minor, INT32),
+    MEMBER(tr_device, units, INT32),
+    REFERENCE(tr_device, process, processes),
+    MEMBER(tr_device, memory, INT64),
+    MEMBER(tr_device, peak_flops, INT64),
+    MEMBER(tr_device, peak_bandwidth, INT64),
+    {0},
 };
 
 static const struct tr_model_column version_columns[] = {
@@ -109,6 +121,7 @@ const struct tr_model_table tr_model_tables[] = {
     {TABLE(annotations), span_columns, .holds_events = true},
     {TABLE(frames), span_columns, .need = TR_NEED_STACKS, .holds_events = true},
     {TABLE(op_notes), op_note_columns, .need = TR_NEED_STACKS},
+    {TABLE(op_costs), op_cost_columns, .need = 0},
     {TABLE(comms), comm_columns, .need = TR_NEED_COMMS},
     {TABLE(event_waits), event_wait_columns, .need = TR_NEED_HOST, .holds_events = true},
     {TABLE(overheads), span_columns, .need = TR_NEED_HOST, .holds_events = true},

@@ -10,6 +10,7 @@ static bool add_capture(const struct tr_request *request, const char *path, stru
     struct tr_study capture = {0};
     int64_t batch;
     whole.load.saved = NULL;
+    whole.load.step_range = NULL;
     whole.load.needs =
         (request->load.needs & ~(unsigned)TR_NEED_RANKING) | TR_NEED_DETAILS | TR_NEED_PARENTS;
     bool done = tr_read_capture_batch(path, &batch, error) &&

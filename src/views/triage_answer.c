@@ -161,7 +161,8 @@ static void show_step(struct tr_report *report, const struct tr_triage *triage) 
     if (wall->unmarked_repeats)
         tr_report_note(report,
                        "The work seems to repeat %zu times. To mark steps, give torch.profiler a "
-                       "schedule, and call prof.step() after each.",
+                       "schedule, and call prof.step() after each; or put a range around each, and "
+                       "name it with --step-range.",
                        wall->unmarked_repeats);
 }
 

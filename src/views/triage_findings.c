@@ -154,7 +154,7 @@ static const char *const levers[TR_LEVERS] = {
                          "requests, and leave it out with --step or --window.",
     [TR_RECORD_LESS] = "Record fewer steps, or without graphs, before judging the host.",
     [TR_RECORD_WITHOUT_COUNTERS] = "Record without profiler_metrics, so that kernels are timed.",
-    [TR_RECORD_LAUNCHES] = "Record the host's runtime calls too, to see why.",
+    [TR_RECORD_LAUNCHES] = "Record the host's runtime calls too, if the profiler can, to see why.",
     [TR_IGNORE_PROFILER] = "A run without the profiler does not have them. Give the profiler's "
                            "schedule a warm-up step.",
     [TR_SHARE_WORK] = "Launch on all GPUs before waiting for any, pipeline micro-batches across "
@@ -203,6 +203,8 @@ static const char *const levers[TR_LEVERS] = {
     [TR_AVOID_DEVICE_COPIES] = "They stay on the device, so look for clone, contiguous and copy_ "
                                "calls that are not needed.",
     [TR_GIVE_CAPTURE] = "Give the graphs' capture or an eager trace, to see their ops and shapes.",
+    [TR_TRACE_NODES] = "Each replay was traced as a whole. To see its kernels, record with "
+                       "--cuda-graph-trace=node.",
     [TR_NAME_THE_KERNEL] = "Give that kernel's counters to tracer counters. To see its shapes "
                            "here, launch it from a torch.library op.",
     [TR_RECORD_OPS] = "The trace has no ops at all. Record with ProfilerActivity.CPU too.",
@@ -211,6 +213,8 @@ static const char *const levers[TR_LEVERS] = {
                        "counters to tracer counters.",
     [TR_FUSE_STREAMING] = "It does little but read and write memory. Fuse it with its neighbours, "
                           "and keep its inputs contiguous and of one type.",
+    [TR_OPEN_RANGE] = "It is a range around several kernels, so see which of them take its time. "
+                      "For ops, add finer ranges, as torch.autograd.profiler.emit_nvtx() does.",
     [TR_GIVE_PEAKS] =
         "Name the device with --gpu NAME or --peaks FILE, to see how far from its roof it runs.",
     [TR_DO_LESS] = "Its kernels are near the roof, so only less work helps: fuse it with its "

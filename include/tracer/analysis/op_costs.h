@@ -51,6 +51,7 @@ struct tr_cost {
     double flops, bytes;
     const struct tr_dtype *dtype; /* that the arithmetic is in; may be NULL off the matrix units */
     bool on_matrix_units;
+    bool is_recorded;            /* by the compiler, as on a TPU, whose one peak applies */
     double written;              /* that part of the bytes; 0 if the model does not tell it */
     double rows, columns, depth; /* of a GEMM, with any batch among the rows; else 0 */
     enum tr_basis basis;

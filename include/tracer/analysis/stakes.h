@@ -8,6 +8,7 @@
 struct tr_stakes {
     int64_t *by_op;                   /* by name; without replays whose ops are not known */
     int64_t replayed;                 /* those replays */
+    int64_t whole_graphs;             /* the part of them that was traced without its kernels */
     int64_t without_op, largest_time; /* other work that no op owns, and its largest kernel's */
     uint32_t largest_kernel;
 

@@ -7,10 +7,11 @@
 
 struct tr_load_options {
     struct tr_json_options json;
-    size_t event_limit; /* on the events that are kept */
-    size_t name_limit;  /* on distinct names and shape arrays */
-    unsigned needs;     /* enum tr_need */
-    bool strict;        /* fail on anything that would be repaired or lost */
+    size_t event_limit;     /* on the events that are kept */
+    size_t name_limit;      /* on distinct names and shape arrays */
+    unsigned needs;         /* enum tr_need */
+    bool strict;            /* fail on anything that would be repaired or lost */
+    const char *step_range; /* the name of the ranges that mark steps, or NULL */
     struct tr_progress *progress;
     const char *const *host_logs; /* for swimlane records, beside those that are found */
     size_t host_log_count;

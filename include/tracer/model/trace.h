@@ -18,6 +18,11 @@ static inline int64_t tr_span_end(const struct tr_span *span) {
     return span->start + span->duration;
 }
 
+static inline bool tr_is_same_span(const struct tr_span *a, const struct tr_span *b) {
+    return a->start == b->start && a->duration == b->duration && a->name == b->name &&
+           a->thread == b->thread;
+}
+
 enum tr_shape_array {
     TR_DIMS,
     TR_TYPES,
@@ -78,6 +83,11 @@ enum tr_work_kind {
     TR_MEMSET
 };
 
+/* An annotation with this before its number marks a step. */
+#define TR_STEP_MARK "ProfilerStep#"
+/* A graph's replay that was traced as one piece of work has this before its number. */
+#define TR_WHOLE_GRAPH "CUDA graph "
+
 /* A piece of GPU work. */
 struct tr_work {
     struct tr_span span;
@@ -99,8 +109,29 @@ struct tr_comm {
     struct tr_span span;
     uint32_t name, dtype, group, members;
     int64_t elements_in, elements_out, group_size, sequence, source, destination;
+    int64_t bytes; /* of the whole, where it is recorded in place of elements and their type */
     struct tr_shapes shapes;
     bool is_annotation;
+};
+
+/* Leaves its span, name and shapes. */
+static inline void tr_clear_comm(struct tr_comm *comm) {
+    comm->dtype = comm->group = comm->members = 0;
+    comm->elements_in = comm->elements_out = comm->group_size = comm->bytes = -1;
+    comm->sequence = comm->source = comm->destination = -1;
+}
+
+/* Older traces tell of a collective only in a range such as "nccl:all_reduce", and gloo always
+ * does. */
+static inline bool tr_is_collective_range(struct tr_str name) {
+    return name.size > 5 &&
+           (memcmp(name.data + 1, "ccl:", 4) == 0 || memcmp(name.data, "gloo:", 5) == 0);
+}
+
+/* What the compiler counted for one call of an op, as XLA does on a TPU. */
+struct tr_op_cost {
+    uint32_t op;
+    int64_t flops, bytes;
 };
 
 /* With TR_NEED_HOST: a wait for an event. Its span is on the row of the device. */
@@ -141,7 +172,8 @@ struct tr_device {
     uint32_t name;
     int32_t major, minor, units; /* compute capability, and SMs or CUs; 0 if not recorded */
     uint32_t process;
-    int64_t memory; /* bytes */
+    int64_t memory;                     /* bytes */
+    int64_t peak_flops, peak_bandwidth; /* a second, if the device states them itself */
 };
 
 /* Such as "cuda_runtime_version" and "12040". */
@@ -169,6 +201,7 @@ struct tr_trace {
     TR_VEC(struct tr_span) annotations;
     TR_VEC(struct tr_span) frames; /* Python's, without built-in functions */
     TR_VEC(struct tr_op_note) op_notes;
+    TR_VEC(struct tr_op_cost) op_costs;
 
     TR_VEC(struct tr_comm) comms;
     TR_VEC(struct tr_event_wait) event_waits;
@@ -262,6 +295,9 @@ uint32_t tr_import_config(struct tr_trace *to, const struct tr_trace *from, uint
 const struct tr_device *tr_trace_device(const struct tr_trace *trace, struct tr_gpu gpu);
 /* Empty if the trace does not name the device. */
 struct tr_str tr_trace_device_name(const struct tr_trace *trace, struct tr_gpu gpu);
+static inline bool tr_is_whole_graph(const struct tr_trace *trace, const struct tr_work *work) {
+    return tr_str_starts_with(tr_text(trace, work->span.name), TR_WHOLE_GRAPH);
+}
 const char *tr_work_kind_name(enum tr_work_kind kind);
 static inline void tr_trace_note_time(struct tr_trace *trace, int64_t time) {
     trace->starts_by_zero |= time == 0;

@@ -19,13 +19,15 @@ bool tr_find_stakes(const struct tr_schedule *schedule, const struct tr_critical
             continue;
         const struct tr_work *work = &trace->work.items[row];
         const struct tr_link *link = &study->attribution.links[row];
-        if (work->kind == TR_KERNEL && work->span.duration < short_under) {
+        if (work->kind == TR_KERNEL && work->span.duration < short_under &&
+            !tr_is_whole_graph(trace, work)) {
             stakes->short_time += time;
             stakes->short_kernels++;
         }
         if (!link->inferred && link->launch != TR_NONE &&
             tr_launch_kind(&kinds, link->launch) == TR_LAUNCHES_GRAPH) {
             stakes->replayed += time;
+            stakes->whole_graphs += tr_is_whole_graph(trace, work) ? time : 0;
         } else if (link->op != TR_NONE) {
             stakes->by_op[trace->ops.items[link->op].span.name] += time;
         } else {

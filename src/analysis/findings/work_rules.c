@@ -33,9 +33,11 @@ struct tr_finding tr_rule_short_kernels(const struct tr_triage *triage) {
 }
 
 struct tr_finding tr_rule_graph_replay(const struct tr_triage *triage) {
-    return (struct tr_finding){TR_FOUND_GRAPH_REPLAY, TR_GIVE_CAPTURE,
-                               triage->study->selection.capture ? 0 : triage->stakes.replayed,
-                               .count = 0};
+    return (struct tr_finding){
+        TR_FOUND_GRAPH_REPLAY,
+        triage->stakes.whole_graphs > triage->stakes.replayed / 2 ? TR_TRACE_NODES
+                                                                  : TR_GIVE_CAPTURE,
+        triage->study->selection.capture ? 0 : triage->stakes.replayed, .count = 0};
 }
 
 struct tr_finding tr_rule_outside_op(const struct tr_triage *triage) {
@@ -73,6 +75,8 @@ struct tr_finding tr_rule_on_op(const struct tr_triage *triage, const struct tr_
                !op->variants->shapes.arrays[TR_DIMS] && tr_str_find(op->name, "::")) {
         finding.lever = TR_RECORD_SHAPES;
     }
+    if (!triage->study->trace.traits.has_framework_ops && op->kernel_count > 1)
+        finding.lever = TR_OPEN_RANGE;
     /* A kernel this short is mostly its start and its end, which no tuning removes. */
     if (finding.lever == TR_TUNE_KERNEL &&
         op->tally.time / (int64_t)op->tally.launches < triage->options.short_kernel)

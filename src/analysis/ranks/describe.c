@@ -100,7 +100,9 @@ static void take_metadata(const struct tr_trace *trace, const struct tr_comm *co
                           struct tr_pool *texts, struct tr_call *call) {
     call->elements =
         TR_MAX(comm->elements_in, call->kind == TR_ALL_TO_ALL ? -1 : comm->elements_out);
-    call->bytes = times(call->elements, bytes_of_type(tr_text(trace, comm->dtype)));
+    call->bytes = comm->bytes >= 0
+                      ? comm->bytes
+                      : times(call->elements, bytes_of_type(tr_text(trace, comm->dtype)));
     call->group = tr_pool_intern(texts, tr_text(trace, comm->group));
     call->members = tr_pool_intern(texts, tr_text(trace, comm->members));
     call->group_size = comm->group_size > 0 ? comm->group_size : -1;
@@ -112,7 +114,7 @@ static void take_shapes(struct tr_describer *describer, const struct tr_shapes *
                         struct tr_call *call) {
     const struct tr_trace *trace = &describer->study->trace;
     struct tr_argument_list arguments;
-    if (call->elements >= 0 || !shapes->arrays[TR_DIMS])
+    if (call->elements >= 0 || call->bytes >= 0 || !shapes->arrays[TR_DIMS])
         return;
     describer->failed |= !tr_parse_arguments_of(trace, shapes, &arguments);
     const struct tr_argument *tensor =

@@ -273,6 +273,18 @@ static bool pair_as_listed(const tr_beats *theirs, const tr_beats *mine,
     return true;
 }
 
+/* Over PCIe, a collective can end on one rank long before the other. In two lists of the same
+ * calls, those in one place that ran at one time are still a pair. */
+static void pair_overlapping(const tr_beats *theirs, const tr_beats *mine,
+                             struct tr_pairing *pairing) {
+    for (size_t i = 0; i < mine->count; i++) {
+        const struct tr_beat *a = &theirs->items[i], *b = &mine->items[i];
+        if (pairing->partners[i] == TR_NONE && tr_ends_together(b->kind) &&
+            a->start < b->end + pairing->offsets[i] && b->start + pairing->offsets[i] < a->end)
+            pairing->partners[i] = (uint32_t)i;
+    }
+}
+
 bool tr_pair_by_order(const tr_beats *theirs, const tr_beats *mine, struct tr_pairing *pairing) {
     struct walk walk = {theirs, mine, NULL, true};
     for (size_t i = 0; i < mine->count; i++)
@@ -297,6 +309,8 @@ bool tr_pair_by_order(const tr_beats *theirs, const tr_beats *mine, struct tr_pa
         pairing->count = by_count ? mine->count : 0;
         return true;
     }
+    if (same && paired)
+        pair_overlapping(theirs, mine, pairing);
     for (size_t from = 0, to = 0; paired && to <= mine->count; to++) {
         if (to < mine->count && pairing->partners[to] == TR_NONE)
             continue;

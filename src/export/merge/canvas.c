@@ -3,7 +3,6 @@
 #include "tracer/json/writer.h"
 #include "tracer/model/lanes.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 void tr_draw_slice(struct tr_canvas *canvas, struct tr_thread row, int64_t start, int64_t end,
@@ -79,67 +78,9 @@ void tr_name_thread(struct tr_canvas *canvas, struct tr_thread row, const char *
     va_end(arguments);
 }
 
-void tr_add_own_op(struct tr_canvas *canvas, const struct tr_work *work) {
-    if (work->named_op == TR_NONE)
-        return;
-    tr_buf_printf(&canvas->args, ",\"External id\":%u%s,\"tracer_op\":", work->named_op + 1,
-                  work->op_is_inferred ? ",\"tracer_op_is_inferred\":1" : "");
-    tr_json_append_string(
-        &canvas->args, tr_text(canvas->trace, canvas->trace->ops.items[work->named_op].span.name));
-}
-
-static void draw_span(struct tr_canvas *canvas, const struct tr_span *span, const char *category) {
-    tr_buf_append(&canvas->name, tr_text(canvas->trace, span->name));
-    tr_draw_slice(canvas, tr_trace_thread(canvas->trace, span->thread), span->start + !span->start,
-                  tr_span_end(span) + !span->start, category);
-}
-
-/* In Kineto's categories, so that tracer reads the result too. */
-static void draw_kernels(struct tr_canvas *canvas) {
-    const struct tr_trace *trace = canvas->trace;
-    for (size_t i = 0; i < trace->work.count; i++) {
-        const struct tr_work *work = &trace->work.items[i];
-        struct tr_thread row = tr_trace_thread(trace, work->span.thread);
-        tr_name_process(canvas, row.pid, INT32_MAX + (int64_t)work->device, "GPU %d", work->device);
-        tr_name_thread(canvas, row, row.tid < 0 ? "copies" : "queue %" PRId64, row.tid);
-        tr_buf_printf(&canvas->args,
-                      "{\"device\":%d,\"stream\":%" PRId64 ",\"correlation\":%" PRId64,
-                      work->device, work->stream, work->correlation);
-        struct tr_launch_config config = tr_trace_config(trace, work->config);
-        if (config.grid && config.block)
-            tr_buf_printf(&canvas->args, ",\"grid\":%.*s,\"block\":%.*s",
-                          TR_STR_ARGS(tr_text(trace, config.grid)),
-                          TR_STR_ARGS(tr_text(trace, config.block)));
-        if (work->bytes)
-            tr_buf_printf(&canvas->args, ",\"bytes\":%" PRId64, work->bytes);
-        tr_add_own_op(canvas, work);
-        tr_buf_putc(&canvas->args, '}');
-        draw_span(canvas, &work->span,
-                  work->kind == TR_KERNEL   ? "kernel"
-                  : work->kind == TR_MEMCPY ? "gpu_memcpy"
-                                            : "gpu_memset");
-    }
-    for (size_t i = 0; i < trace->launches.count; i++) {
-        tr_buf_printf(&canvas->args, "{\"correlation\":%" PRId64 "}",
-                      trace->launches.items[i].correlation);
-        draw_span(canvas, &trace->launches.items[i].span, "cuda_runtime");
-    }
-    /* In these formats each annotation is an op too, and all other ops are stand-ins. */
-    for (uint32_t i = 0; i < trace->ops.count; i++) {
-        const struct tr_span *range = &trace->ops.items[i].span;
-        if (!range->thread)
-            continue;
-        tr_buf_printf(&canvas->args, "{\"External id\":%u,\"tracer_op\":", i + 1);
-        tr_json_append_string(&canvas->args, tr_text(trace, range->name));
-        tr_buf_putc(&canvas->args, '}');
-        draw_span(canvas, range, "user_annotation");
-    }
-    tr_write_slices(canvas, 0, true);
-}
-
 bool tr_draw_trace(struct tr_rows *rows, struct tr_trace *trace) {
     struct tr_canvas canvas = {.rows = rows, .trace = trace};
-    (trace->swimlane ? tr_draw_swimlane : draw_kernels)(&canvas);
+    (trace->swimlane ? tr_draw_swimlane : tr_draw_events)(&canvas);
     bool done =
         !canvas.failed && !canvas.name.failed && !canvas.args.failed && !trace->strings.failed;
     free(canvas.slices.items);

@@ -33,5 +33,7 @@ void tr_name_thread(struct tr_canvas *canvas, struct tr_thread row, const char *
     TR_PRINTF(3, 4);
 
 void tr_draw_swimlane(struct tr_canvas *canvas);
+/* Any format but a chip's records. */
+void tr_draw_events(struct tr_canvas *canvas);
 
 #endif

@@ -1,5 +1,6 @@
 /* Chrome trace JSON, as Kineto, JAX and torch_npu write it. */
 #include "../importer.h"
+#include "../markers.h"
 #include "part.h"
 
 static const char *const document_keys[] = {
@@ -91,6 +92,8 @@ static bool finish_rows(struct tr_part *part, struct tr_str head) {
         trace->format = "kineto";
     list_categories(part);
     return tr_finish_dialects(part) && tr_link_without_correlation(part) &&
+           (trace->traits.has_framework_ops || trace->traits.is_chrome_json ||
+            tr_apply_markers(trace)) &&
            tr_restore_merged_work(part) && tr_find_processes(part);
 }
 

@@ -2,11 +2,20 @@
 #include "part.h"
 
 extern const struct tr_dialect tr_rocm_dialect, tr_mtia_dialect, tr_xla_dialect, tr_npu_dialect,
-    tr_unitrace_dialect, tr_merged_dialect;
+    tr_unitrace_dialect, tr_rocprof_v1_dialect, tr_rpd_dialect, tr_traceconv_dialect,
+    tr_onnx_runtime_dialect, tr_proton_dialect, tr_legacy_profiler_dialect, tr_merged_dialect;
 
-const struct tr_dialect *const tr_dialects[] = {
-    &tr_kineto_dialect, &tr_rocm_dialect,     &tr_mtia_dialect,   &tr_xla_dialect,
-    &tr_npu_dialect,    &tr_unitrace_dialect, &tr_merged_dialect, NULL};
+const struct tr_dialect *const tr_dialects[] = {&tr_kineto_dialect,     &tr_rocm_dialect,
+                                                &tr_mtia_dialect,       &tr_xla_dialect,
+                                                &tr_npu_dialect,        &tr_unitrace_dialect,
+                                                &tr_rocprof_v1_dialect, &tr_rpd_dialect,
+                                                &tr_traceconv_dialect,  &tr_onnx_runtime_dialect,
+                                                &tr_proton_dialect,     &tr_legacy_profiler_dialect,
+                                                &tr_merged_dialect,     NULL};
+
+bool tr_has_category(const struct tr_part *part, const char *name) {
+    return tr_pool_find(&part->parser.categories, tr_str_of(name)) != TR_NONE;
+}
 
 static bool name_rows(struct tr_part *part) {
     const struct tr_trace *trace = &part->builder.trace;

@@ -163,20 +163,16 @@ TR_ALWAYS_INLINE struct tr_member parse_thread(struct tr_event_parser *parser,
     return (struct tr_member){end, recent->tid_glue};
 }
 
-static bool is_flow(const struct tr_event *event) {
-    return event->phase == 's' || event->phase == 'f';
-}
-
 /* A `B` of any category is needed, to know which span each `E` ends. */
 static bool is_kept(const struct tr_event *event) {
     if (event->phase == 'X')
         return event->role != TR_ROLE_IGNORED;
     return event->phase == 'B' || event->phase == 'E' || event->phase == 'M' ||
-           (event->role == TR_ROLE_SLICE && !is_flow(event));
+           tr_is_async_work(event) || (event->role == TR_ROLE_SLICE && !tr_is_flow(event));
 }
 
 static bool is_decided(const struct tr_event *event) {
-    return (event->phase && event->category) || is_flow(event);
+    return (event->phase && event->category) || tr_is_flow(event);
 }
 
 /* Arguments that come before the category, as they do with sorted keys, wait until it is known. */

@@ -91,6 +91,7 @@ struct tr_event_args {
     uint32_t task_type; /* marks a span without a category as a task on a device */
     uint32_t collective;
     uint32_t direction;
+    uint32_t scopes;  /* Proton's, as a JSON array */
     int64_t instance; /* the id of the flow that leads to it */
     int64_t bytes;
     /* Only if they are needed. */
@@ -115,6 +116,16 @@ struct tr_event {
     struct tr_event_args args;
     struct tr_comm comm; /* with TR_NEED_COMMS, if `args.collective` is set */
 };
+
+/* rocprof v1 ends its flows with a step. */
+static inline bool tr_is_flow(const struct tr_event *event) {
+    return event->phase == 's' || event->phase == 'f' || event->phase == 't';
+}
+
+/* traceconv writes what is on no thread's track as a `b` and an `e`. The first has the duration. */
+static inline bool tr_is_async_work(const struct tr_event *event) {
+    return event->phase == 'b' && (event->role == TR_ROLE_KERNEL || event->role == TR_ROLE_MEMCPY);
+}
 
 struct tr_category_use {
     enum tr_role role;
@@ -179,12 +190,6 @@ const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexe
 const char *tr_parse_args(struct tr_event_parser *parser, struct tr_lexer *lexer, const char *text);
 /* Fills `parser->arg_keys` with those that its dialects and needs call for. */
 void tr_choose_arg_keys(struct tr_event_parser *parser);
-
-static inline void tr_clear_comm(struct tr_comm *comm) {
-    comm->dtype = comm->group = comm->members = 0;
-    comm->elements_in = comm->elements_out = comm->group_size = -1;
-    comm->sequence = comm->source = comm->destination = -1;
-}
 
 static inline uint32_t tr_intern_string(struct tr_event_parser *parser,
                                         struct tr_json_string string) {

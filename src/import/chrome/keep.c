@@ -68,6 +68,8 @@ void tr_part_store(struct tr_part *part, const struct tr_loose_span *loose) {
                                                                            : TR_MEMSET);
         if (TR_UNLIKELY(args->op_name))
             tr_name_own_op(builder, work, args);
+        else if (TR_UNLIKELY(args->scopes))
+            tr_name_scoped_op(builder, work, args->scopes);
     } else if (role == TR_ROLE_FRAME && span.name) {
         TR_ADD_ROW(builder, &builder->trace.frames, span);
     } else if (role == TR_ROLE_OVERHEAD) {
@@ -195,10 +197,15 @@ bool tr_part_keep(void *argument, uint64_t offset, struct tr_error *error) {
         EVENTS_BETWEEN_CHECKS = 1024
     };
     struct tr_part *part = argument;
-    const struct tr_event *event = &part->parser.event;
+    struct tr_event *event = &part->parser.event;
     part->events_with_phase += event->phase != 0;
 
-    if (event->phase == 's' || event->phase == 'f') {
+    if (TR_UNLIKELY(tr_is_async_work(event)) && event->args.instance > 0 &&
+        event->args.instance <= TR_MAX_TIME) {
+        event->phase = 'X';
+        event->duration = event->args.instance;
+    }
+    if (tr_is_flow(event)) {
         if (!part->correlated)
             keep_flow(part);
     } else if (event->phase == 'M') {

@@ -126,6 +126,9 @@ void tr_name_own_op(struct tr_builder *builder, struct tr_work *work,
                     const struct tr_event_args *args) {
     tr_add_stand_in_op(builder, work, args->op_name);
     work->op_is_inferred = args->instance != 0;
+    if (!builder->failed)
+        builder->trace.ops.items[work->named_op].shapes = args->shapes;
+    tr_note_module(builder, args->module);
 }
 
 /* The first op that was seen for each call. */
@@ -148,8 +151,10 @@ static bool share_call(const struct tr_trace *trace, struct calls *calls,
 /* Drawn work and drawn ranges number their op's call in their `External id`. */
 static bool share_calls(struct tr_trace *trace) {
     struct calls calls = {0};
-    bool done = true;
-    for (uint32_t i = 0; done && !trace->traits.has_framework_ops && i < trace->ops.count; i++) {
+    bool done = true, names_ops = false;
+    for (size_t i = 0; !names_ops && i < trace->work.count; i++)
+        names_ops = trace->work.items[i].named_op != TR_NONE;
+    for (uint32_t i = 0; done && names_ops && i < trace->ops.count; i++) {
         const struct tr_op *range = &trace->ops.items[i];
         done = !range->external_id ||
                share_call(trace, &calls, &range->span, range->external_id, &(uint32_t){i});
@@ -187,11 +192,13 @@ static void store_task(struct tr_part *part, const struct tr_loose_span *loose) 
 static const struct tr_category_role categories[] = {{TR_TASK_CATEGORY, TR_ROLE_DIALECT}, {0}};
 
 /* Those that share a member never stand in one event. */
-static const struct tr_arg_key keys[] = {{"tracer_op", TR_ARG(args.op_name, TEXT)},
-                                         {"tracer_op_is_inferred", TR_ARG(args.instance, ID)},
-                                         {"tracer_setup_ns", TR_ARG(args.instance, ID)},
-                                         {"original_tid", TR_ARG(args.instance, ID)},
-                                         {0}};
+static const struct tr_arg_key keys[] = {
+    {"tracer_op", TR_ARG(args.op_name, TEXT)},
+    {"tracer_op_is_inferred", TR_ARG(args.instance, ID)},
+    {"tracer_setup_ns", TR_ARG(args.instance, ID)},
+    {"tracer_message_bytes", TR_ARG(comm.bytes, COUNT), .need = TR_NEED_COMMS},
+    {"original_tid", TR_ARG(args.instance, ID)},
+    {0}};
 
 const struct tr_dialect tr_merged_dialect = {
     .categories = categories, .keys = keys, .store = store_task};

@@ -73,6 +73,7 @@ static void join_spans(struct tr_builder *builder, tr_loose_spans *to, const tr_
         loose.args.module = strings[loose.args.module];
         loose.args.op_name = strings[loose.args.op_name];
         loose.args.collective = strings[loose.args.collective];
+        loose.args.scopes = strings[loose.args.scopes];
         loose.args.task_type = strings[loose.args.task_type];
         TR_ADD_ROW(builder, to, loose);
     }

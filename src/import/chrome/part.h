@@ -79,11 +79,8 @@ static inline void tr_part_note_host(struct tr_part *part, int64_t pid) {
     }
 }
 
-/* Older traces tell of a collective only in an annotation such as "nccl:all_reduce", and
- * gloo always does. */
 static inline bool tr_names_a_collective(enum tr_role role, struct tr_str name) {
-    return (role == TR_ROLE_ANNOTATION || role == TR_ROLE_OP) && name.size > 5 &&
-           (memcmp(name.data + 1, "ccl:", 4) == 0 || memcmp(name.data, "gloo:", 5) == 0);
+    return (role == TR_ROLE_ANNOTATION || role == TR_ROLE_OP) && tr_is_collective_range(name);
 }
 
 /* Keeps the event that the part's parser holds. */
@@ -104,6 +101,7 @@ bool tr_link_without_correlation(struct tr_part *part);
 bool tr_restore_merged_work(struct tr_part *part);
 bool tr_find_processes(struct tr_part *part);
 /* Steps of tr_finish_dialects. */
+bool tr_has_category(const struct tr_part *part, const char *name);
 void tr_describe_unlisted_devices(struct tr_builder *builder);
 bool tr_note_unread_spans(struct tr_part *part);
 /* Gives each flow's id to the launch that it starts in. */
@@ -114,6 +112,8 @@ bool tr_group_by_tags(struct tr_part *part);
 /* Gives the work the op that its arguments name. */
 void tr_name_own_op(struct tr_builder *builder, struct tr_work *work,
                     const struct tr_event_args *args);
+/* The same for the list of Proton's scopes around it. */
+void tr_name_scoped_op(struct tr_builder *builder, struct tr_work *work, uint32_t scopes);
 
 #define TR_UNKNOWN_PROCESS "an unknown process"
 /* Splits each of the trace's processes that has several host pids, by the evidence of its ids. */

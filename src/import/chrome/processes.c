@@ -142,13 +142,8 @@ static bool share_out_devices(struct tr_builder *builder) {
                         : has_own_lists ? gpu.process
                                         : TR_NONE;
         const struct tr_device *found = listed_device(listed, count, gpu.number, list);
-
-        if (found) {
-            struct tr_device device = *found;
-            device.id = gpu.number;
-            device.process = gpu.process;
-            tr_add_device(builder, device);
-        }
+        if (found)
+            tr_describe_gpu(builder, gpu, *found);
     }
     bool done = !seen.failed;
     tr_pool_free(&seen);

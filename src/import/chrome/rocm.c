@@ -1,16 +1,6 @@
 /* ROCm's events in a trace of Kineto's. */
+#include "../rocm_commands.h"
 #include "part.h"
-
-#include <inttypes.h>
-
-/* Until 2024 all of the runtime's commands had the category of kernels. */
-static const char markers[] = "Marker InternalMarker Barrier StreamWait StreamWrite";
-static const char copies[] = "CopyHostToDevice CopyDeviceToHost CopyDeviceToDevice CopyHostToHost "
-                             "CopyHostToDevice2D CopyDeviceToHost2D CopyDeviceToDevice2D CopyImage "
-                             "CopyImageToBuffer CopyBufferToImage";
-static const char fills[] = "FillBuffer FillImage";
-/* These calls give their grid in work-items, and the others in blocks. */
-static const char item_launches[] = "hipExtModuleLaunchKernel hipHccModuleLaunchKernel";
 
 static bool mentions(const struct tr_trace *trace, const char *names) {
     for (struct tr_str rest = tr_str_of(names); rest.size;) {
@@ -20,8 +10,9 @@ static bool mentions(const struct tr_trace *trace, const char *names) {
     return false;
 }
 
+/* Until 2024 all of the runtime's commands had the category of kernels. */
 static bool has_commands(const struct tr_trace *trace) {
-    return mentions(trace, markers) || mentions(trace, copies) || mentions(trace, fills);
+    return mentions(trace, TR_ROCM_MARKERS " " TR_ROCM_COPIES " " TR_ROCM_FILLS);
 }
 
 static bool ran_on_amd(const struct tr_trace *trace) {
@@ -38,7 +29,7 @@ static bool ran_on_amd(const struct tr_trace *trace) {
 /* Only if there is something to correct, which the names tell without a pass over the rows. */
 static bool recognize(const struct tr_part *part) {
     const struct tr_trace *trace = &part->builder.trace;
-    return trace->work.count && (has_commands(trace) || mentions(trace, item_launches)) &&
+    return trace->work.count && (has_commands(trace) || mentions(trace, TR_ITEM_LAUNCHES)) &&
            ran_on_amd(trace);
 }
 
@@ -46,18 +37,12 @@ static bool sort_commands(struct tr_trace *trace) {
     size_t kept = 0;
     for (size_t i = 0; i < trace->work.count; i++) {
         struct tr_work work = trace->work.items[i];
-        struct tr_str name = tr_text(trace, work.span.name);
-        work.kind = tr_str_is_among(name, copies)  ? TR_MEMCPY
-                    : tr_str_is_among(name, fills) ? TR_MEMSET
-                                                   : work.kind;
-        if (!tr_str_is_among(name, markers))
+        if (tr_rocm_command_works(tr_text(trace, work.span.name), &work.kind))
             trace->work.items[kept++] = work;
     }
     uint64_t others = trace->work.count - kept;
     trace->work.count = kept;
-    return tr_warn(&trace->warnings, "not_work", others,
-                   "%" PRIu64 " marker%s or waits on the device are not counted as work", others,
-                   tr_plural(others));
+    return tr_warn_of_rocm_markers(trace, others);
 }
 
 /* Reads "[1, 2, 3]". */
@@ -94,7 +79,7 @@ static void count_grids_in_blocks(struct tr_builder *builder) {
         int64_t key[] = {launch->correlation, tr_trace_config(trace, launch->config).grid};
         /* What merge drew from another format is in blocks already, and its launches have no grid.
          */
-        if (!tr_str_is_among(tr_text(trace, launch->span.name), item_launches) ||
+        if (!tr_str_is_among(tr_text(trace, launch->span.name), TR_ITEM_LAUNCHES) ||
             (!trace->traits.has_framework_ops && !key[1]))
             continue;
         launch->config = in_blocks(builder, launch->config);

@@ -40,7 +40,5 @@ void tr_rocprof_define(struct tr_rocprof_process *process, enum tr_rocprof_table
                        int64_t subkey, uint32_t value);
 /* Appends the records as rows, and leaves the process empty. */
 void tr_rocprof_end_process(struct tr_rocprof_process *process);
-/* Gives work the innermost marker range around its launch as its op. */
-bool tr_rocprof_apply_markers(struct tr_trace *trace);
 
 #endif

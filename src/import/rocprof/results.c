@@ -1,5 +1,6 @@
 /* rocprofv3's *_results.json: an array of processes, each with its tables and its records. */
 #include "../importer.h"
+#include "../markers.h"
 #include "process.h"
 #include "tracer/json/walker.h"
 
@@ -297,7 +298,7 @@ static bool load(struct tr_source *source, struct tr_builder *builder, struct tr
         return tr_fail(error, TR_DAMAGED,
                        "these rocprofv3 results are cut short or broken before their first record");
     tr_note_outcome(builder, &outcome);
-    return done && tr_rocprof_apply_markers(&builder->trace);
+    return done && tr_apply_markers(&builder->trace);
 }
 
 const struct tr_importer tr_rocprof_json_importer = {
