@@ -19,6 +19,7 @@ fail() {
 does_the_job() {
     "$@" analyze trace.json.gz >ranking.txt 2>warnings.txt || fail "$(cat warnings.txt)"
     grep -q '49.66% .* aiter::fused_moe_' ranking.txt || fail "$* ranks wrongly"
+    "$@" --version | grep -q SQLite || fail "$* reads no databases"
     "$@" --version | grep -q libxlsxwriter || fail "$* has no workbooks"
     echo "ok: $*"
 }
@@ -81,7 +82,7 @@ does_the_job installed/bin/tracer
 has_its_files "$work/installed" site-functions
 
 dpkg-deb --extract packages/tracer_*.deb deb
-for library in libisal libzstd; do
+for library in libisal libzstd libsqlite3; do
     dpkg-deb --field packages/tracer_*.deb Depends | grep -q $library || fail "the .deb lacks $library"
 done
 does_the_job deb/usr/bin/tracer

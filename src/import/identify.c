@@ -50,7 +50,10 @@ static void look_for_trace(struct tr_source *source, const struct tr_simd *simd,
         identity->kinds |= TR_TRACE_FILE;
     } else {
         const char *named = tr_explain_by_name(source->path, &identity->refusal);
-        identity->format = named ? named : tr_lookalike(source->head).format;
+        identity->format = named ? named
+                           : importer && identity->refusal.code == TR_UNSUPPORTED
+                               ? importer->name
+                               : tr_lookalike(source->head).format;
     }
 }
 

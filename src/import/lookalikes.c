@@ -149,7 +149,7 @@ struct tr_lookalike tr_lookalike(struct tr_str head) {
         return (struct tr_lookalike){
             "this is a host log; pass it beside swimlane records, with --host-log", TR_UNRELATED,
             NULL};
-    if (is_protobuf(head))
+    if (is_protobuf(head) && !tr_pftrace_importer.sniff(head))
         return (struct tr_lookalike){
             "this seems to be protobuf, but neither an XPlane nor a Perfetto trace", TR_NOT_A_TRACE,
             NULL};

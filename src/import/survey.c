@@ -27,7 +27,12 @@ static bool is_named_like_trace(const struct tr_found_file *file) {
         has_word |= tr_str_contains_nocase(name, tr_str_of(words[i]));
     bool is_packed = tr_str_ends_with(name, ".json.xz") || tr_str_ends_with(name, ".json.bz2") ||
                      tr_str_ends_with(name, ".json.lz4") || tr_str_ends_with(name, ".json.zip");
-    return tr_str_ends_with(name, ".json.gz") || tr_str_ends_with(name, ".json.zst") ||
+    struct tr_str unpacked = tr_without_packing_suffixes(name);
+    bool is_native = tr_str_ends_with(unpacked, ".xplane.pb") ||
+                     tr_str_ends_with(unpacked, ".pftrace") || tr_str_ends_with(unpacked, ".rpd") ||
+                     tr_str_ends_with(unpacked, "_results.db") ||
+                     tr_str_ends_with(unpacked, ".sqlite");
+    return is_native || tr_str_ends_with(name, ".json.gz") || tr_str_ends_with(name, ".json.zst") ||
            tr_str_ends_with(name, "kernel_trace.csv") ||
            (has_word && tr_str_find(name, ".jsonl.")) ||
            ((has_word || file->was_named) && (is_json || is_packed));

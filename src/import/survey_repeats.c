@@ -114,7 +114,7 @@ static bool leave_out_packed_copies(struct tr_survey *survey, struct tr_claims *
 }
 
 /* SGLang's merged-ID.trace.json.gz beside ID-TP-0.trace.json.gz, and JAX's perfetto_trace.json.gz
- * beside HOST.trace.json.gz. */
+ * beside HOST.trace.json.gz or HOST.xplane.pb. */
 static const struct tr_found_file *find_part(const struct tr_survey *survey,
                                              const struct tr_found_file *whole) {
     struct tr_str name = tr_base_name(whole->path);
@@ -130,23 +130,47 @@ static const struct tr_found_file *find_part(const struct tr_survey *survey,
          file < survey->files.items + survey->files.count; file++) {
         if (file != whole && tr_still_counts(file, TR_TRACE_FILE) &&
             tr_str_equal(tr_folder_of(file->path), tr_folder_of(whole->path)) &&
-            tr_str_find(tr_base_name(file->path), mark))
+            (tr_str_find(tr_base_name(file->path), mark) ||
+             (!is_merged && tr_str_find(tr_base_name(file->path), ".xplane.pb"))))
             return file;
     }
     return NULL;
 }
 
-/* Some profilers write a recording in two forms. The path of the fuller one follows from the
- * other's. */
-static void append_fuller_form(struct tr_buf *to, struct tr_str path) {
+/* Some profilers write a recording in several forms, whose paths differ in their ends. Each row has
+ * the fullest first. JAX's JSON has no shapes, and stops at a million events. */
+static const char *const forms[][4] = {
+    {"_results.json", "_results.db", "_results.pftrace", "_kernel_trace.csv"},
+    {".xplane.pb", ".trace.json"},
+    {".rpd", ".json"},
+};
+
+/* The fullest other form of the recording, or TR_NONE. */
+static uint32_t find_fuller_form(const struct tr_claims *paths, struct tr_str path,
+                                 struct tr_buf *fuller) {
     const char *msprof = tr_str_find(path, "/mindstudio_profiler_output/msprof_"),
                *run = tr_str_find(path, "PROF_");
-    if (tr_str_ends_with(path, "_kernel_trace.csv"))
-        tr_buf_printf(to, "%.*s_results.json", (int)(path.size - strlen("_kernel_trace.csv")),
-                      path.data);
-    else if (msprof && run && run < msprof)
-        tr_buf_printf(to, "%.*sASCEND_PROFILER_OUTPUT/trace_view.json",
+    uint32_t found = TR_NONE;
+    fuller->count = 0;
+    if (msprof && run && run < msprof) {
+        tr_buf_printf(fuller, "%.*sASCEND_PROFILER_OUTPUT/trace_view.json",
                       TR_STR_ARGS(tr_str_between(path.data, run)));
+        return tr_claimant(paths, tr_buf_text(fuller));
+    }
+    for (size_t row = 0; row < TR_COUNT(forms); row++) {
+        const char *const *ends = forms[row];
+        size_t own = 0;
+        while (own < TR_COUNT(*forms) && ends[own] && !tr_str_ends_with(path, ends[own]))
+            own++;
+        for (size_t i = 0; own < TR_COUNT(*forms) && ends[own] && i < own && found == TR_NONE;
+             i++) {
+            fuller->count = 0;
+            tr_buf_printf(fuller, "%.*s%s", (int)(path.size - strlen(ends[own])), path.data,
+                          ends[i]);
+            found = tr_claimant(paths, tr_buf_text(fuller));
+        }
+    }
+    return found;
 }
 
 static bool leave_out_other_forms(struct tr_survey *survey, const struct tr_claims *paths) {
@@ -156,9 +180,7 @@ static bool leave_out_other_forms(struct tr_survey *survey, const struct tr_clai
         struct tr_found_file *file = &survey->files.items[i];
         if (!tr_still_counts(file, TR_TRACE_FILE))
             continue;
-        fuller.count = 0;
-        append_fuller_form(&fuller, unpacked_path(file->path));
-        uint32_t other = tr_claimant(paths, tr_buf_text(&fuller));
+        uint32_t other = find_fuller_form(paths, unpacked_path(file->path), &fuller);
         const struct tr_found_file *part = find_part(survey, file);
         if (other != TR_NONE)
             done = leave_out(survey, file, "another form of", &survey->files.items[other]);

@@ -163,6 +163,10 @@ static enum step read_value(struct document *document) {
     }
 }
 
+static enum step step_after(enum tr_records_end end) {
+    return end == TR_RECORDS_FAILED ? STEP_FAILED : end == TR_RECORDS_CUT ? STEP_END : STEP_NEXT;
+}
+
 static enum step read_member(struct document *document) {
     struct tr_json_reader *reader = &document->reader;
     enum step step = read_key(document);
@@ -175,8 +179,7 @@ static enum step read_member(struct document *document) {
         note(document, TR_UNREAD_TEXT);
         return STEP_END;
     }
-    enum tr_records_end end = read_records(document);
-    return end == TR_RECORDS_FAILED ? STEP_FAILED : end == TR_RECORDS_CUT ? STEP_END : STEP_NEXT;
+    return step_after(read_records(document));
 }
 
 /* Reads JSON Lines to the end of the text. STEP_LOST if no record stands here. */
@@ -195,6 +198,21 @@ static enum step read_lines(struct document *document) {
     return read_records(document) == TR_RECORDS_FAILED ? STEP_FAILED : STEP_END;
 }
 
+/* STEP_LOST if no sequel stands here. */
+static enum step read_sequel(struct document *document) {
+    struct tr_json_reader *reader = &document->reader;
+    struct tr_window *window = &reader->window;
+    const char *sequel = reader->landmarks->sequel;
+    while (sequel && tr_window_size(window) < strlen(sequel) && !window->final) {
+        if (!tr_reader_extend(reader))
+            return STEP_FAILED;
+    }
+    if (!sequel || !tr_str_starts_with(tr_str_between(window->at, window->end), sequel))
+        return STEP_LOST;
+    window->at += strlen(sequel) - strlen("[");
+    return step_after(read_records(document));
+}
+
 static bool read_object(struct document *document) {
     struct tr_json_reader *reader = &document->reader;
     reader->window.at++;
@@ -205,9 +223,8 @@ static bool read_object(struct document *document) {
         bool closes = *reader->window.at == '}';
         reader->window.at += closes;
         step = closes ? read_end(document) : read_member(document);
-        if (closes && step == STEP_LOST &&
-            !document->outcome->found_records) /* a line of metadata */
-            step = read_lines(document);
+        if (closes && step == STEP_LOST) /* without records, it was a line of metadata */
+            step = document->outcome->found_records ? read_sequel(document) : read_lines(document);
         after_member = step != STEP_LOST;
         if (step == STEP_LOST)
             step = find_footing(document, closes);

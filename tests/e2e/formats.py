@@ -3,6 +3,7 @@
 import json
 from typing import Callable, NamedTuple
 
+import native_files as native
 import test_rocprof as rocprof
 from kit import document, event_text, kernel, launch, op, span
 from test_dialects import flow, label, untyped
@@ -95,6 +96,124 @@ def swimlane(runs):
     return json.dumps(records).encode(), len(tasks)
 
 
+def nsys(runs):
+    export = native.Nsys()
+    for run in runs:
+        export.range(f"{run.op}, op_id = {run.number}", run.start - 30, 20)
+        export.call(run.number, run.start - 20).kernel(run.number, run.start, run.time, run.kernel)
+    return export.bytes(), 3 * len(runs)
+
+
+def rocpd(runs):
+    export = native.Rocpd()
+    for run in runs:
+        export.range(run.op, run.start - 30, 20)
+        export.call(run.number, run.start - 20).kernel(run.number, run.start, run.time, run.kernel)
+    return export.bytes(), 3 * len(runs)
+
+
+def rpd(runs):
+    export = native.Rpd()
+    for run in runs:
+        export.range(run.op, run.start - 30, 20)
+        export.call(run.number, run.start - 20).work(run.number, run.start, run.time, run.kernel)
+    return export.bytes(), 3 * len(runs)
+
+
+def xplane(runs):
+    gpu, host = native.Plane("/device:GPU:0"), native.Plane("/host:CPU")
+    for run in runs:
+        host.event("python", "cuLaunchKernel", run.start - 20, 1, correlation_id=run.number)
+        stats = {"correlation_id": run.number, "hlo_op": run.op, "kernel_details": ""}
+        gpu.event("Stream #7(Compute)", run.kernel, run.start, run.time, **stats)
+    return gpu.bytes() + host.bytes(), 2 * len(runs)
+
+
+def pftrace(runs):
+    trace = native.Perfetto()
+    for run in runs:
+        trace.event("marker_api", run.op, run.start - 30, 20)
+        trace.event("hip_api", "hipLaunchKernel", run.start - 20, 1, corr_id=run.number)
+        trace.event("kernel_dispatch", run.kernel, run.start, run.time, corr_id=run.number, agent=1)
+    return trace.bytes(), 3 * len(runs)
+
+
+def pftrace_json(runs):
+    events = []
+    for run in runs:
+        ids = {"corr_id": run.number}
+        work = span(
+            "kernel_dispatch", run.kernel, run.start, 0, ids | {"delta_ns": 1000 * run.time}
+        )
+        events += [span("marker_api", run.op, run.start - 30, 20), work | {"ph": "b"}]
+        events += [span("hip_api", "hipLaunchKernel", run.start - 20, 1, ids)]
+    return chrome(events)
+
+
+def rocprof_v1(runs):
+    events = [label("process", "CPU HIP API", 2), label("process", "GPU2", 8)]
+    for run in runs:
+        call = untyped("hipLaunchKernel", 2, 40, str(run.start - 20), "1")
+        args = {"DurationNs": str(1000 * run.time), "roctx-range": run.op}
+        work = untyped(run.kernel, 8, 1, str(run.start), str(run.time), args)
+        events += [call, work, flow("s", run.number, call, "DataFlow") | {"ts": run.start - 19}]
+        events += [flow("t", run.number, work, "DataFlow")]
+    return chrome(events)
+
+
+def rpd_json(runs):
+    events = [label("process", "GPU2", "2")]
+    for run in runs:
+        call = untyped("hipLaunchKernel", "9", "9", run.start - 20, 1, {"desc": ""})
+        work = untyped(run.kernel, "2", "0", run.start, run.time, {"desc": "KernelExecution"})
+        events += [untyped(run.op, "9", "9", run.start - 30, 20, {"desc": "UserMarker"}), call]
+        events += [
+            work,
+            flow("s", run.number, call, "api_op"),
+            flow("f", run.number, work, "api_op"),
+        ]
+        events += [untyped(run.op, "2", "0", run.start, run.time, {"desc": "UserMarker frame: 1"})]
+    return chrome(events)
+
+
+def onnxruntime(runs):
+    events = []
+    for run in runs:
+        node, args = f"node_{run.number}_kernel_time", {"op_name": run.op}
+        events += [span("Node", node, run.start - 30, 20, args)]
+        args = args | {"parent_name": node, "stream": "13"}
+        events += [span("Kernel", run.kernel, run.start, run.time, args, -1, -1)]
+    return chrome(events)
+
+
+def proton(runs):
+    """A line for each stream."""
+    lines = []
+    for run in runs:
+        event = {"args": {"call_stack": ["ROOT", "model", run.op, run.kernel]}, "cat": "kernel"}
+        event |= {
+            "dur": run.time,
+            "name": run.kernel,
+            "ph": "X",
+            "tid": run.number,
+            "ts": run.start,
+        }
+        line = {"displayTimeUnit": "us", "traceEvents": [event]}
+        lines.append(json.dumps(line, separators=(",", ":")) + "\n")
+    return "".join(lines).encode(), len(runs)
+
+
+def legacy_pytorch(runs):
+    events = []
+    for run in runs:
+        events += [untyped(run.op, "CPU functions", 1, run.start - 30, 20)]
+        events += [untyped(run.op, "CUDA functions", 0, run.start, run.time)]
+    return chrome(events)
+
+
+CUDA_HOST, HIP_HOST = ({"{op}": 19, f"{api}LaunchKernel": 1} for api in ("cuda", "hip"))
+
+
 class Format(NamedTuple):
     name: str  # as `sources[].format` has it
     importer: str  # as src/import/import.c has it, between `tr_` and `_importer`
@@ -108,7 +227,7 @@ class Format(NamedTuple):
 
 
 FORMATS = [
-    Format("kineto", "chrome", "trace.json", kineto, host={"{op}": 19, "cudaLaunchKernel": 1}),
+    Format("kineto", "chrome", "trace.json", kineto, host=CUDA_HOST),
     Format("jax", "chrome", "host.trace.json", jax),
     Format("torch_npu", "chrome", "trace_view.json", torch_npu, host={"{op}": 20}),
     Format(
@@ -125,7 +244,7 @@ FORMATS = [
         "1_results.json",
         rocprofv3,
         has_framework_ops=False,
-        host={"{op}": 19, "hipLaunchKernel": 1},
+        host=HIP_HOST,
     ),
     Format("rocprofv3_csv", "rocprof_csv", "1_kernel_trace.csv", rocprofv3_csv, False, "{kernel}"),
     Format(
@@ -137,5 +256,24 @@ FORMATS = [
         op="task",
         kernel="task",
         slice="task(t{number})",
+    ),
+    Format("nsys", "sqlite", "report.sqlite", nsys, host=CUDA_HOST),
+    Format("rocpd", "sqlite", "1_results.db", rocpd, host=HIP_HOST),
+    Format("rpd", "sqlite", "trace.rpd", rpd, host=HIP_HOST),
+    Format("xplane", "xplane", "host.xplane.pb", xplane, host={"cuLaunchKernel": 1}),
+    Format("pftrace", "pftrace", "1_results.pftrace", pftrace, host=HIP_HOST),
+    Format("pftrace_json", "chrome", "out.json", pftrace_json, host=HIP_HOST),
+    Format("rocprof_v1", "chrome", "results.json", rocprof_v1, False, host={"hipLaunchKernel": 1}),
+    Format("rpd_json", "chrome", "trace.json", rpd_json, host=HIP_HOST),
+    Format("onnxruntime", "chrome", "profile.json", onnxruntime, host={"{op}": 20}),
+    Format("proton", "chrome", "proton.chrome_trace", proton, False),
+    Format(
+        "legacy_pytorch",
+        "chrome",
+        "trace.json",
+        legacy_pytorch,
+        kernel="{op}",
+        slice="{op}",
+        host={"{op}": 20},
     ),
 ]

@@ -184,7 +184,7 @@ class TracerTest(unittest.TestCase):
             env=os.environ | (env or {}),
             **options,
         )
-        self.assertEqual(run.returncode, code, run.stderr)
+        self.assertIn(run.returncode, code if isinstance(code, tuple) else (code,), run.stderr)
         self.assertNotIn(b"Sanitizer", run.stderr or b"")
         if (run.stdout or b"").startswith(b'{\n  "schema"') and len(run.stdout) < 300000:
             schema.check(json.loads(run.stdout))

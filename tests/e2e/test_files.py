@@ -67,7 +67,9 @@ class OneRule(FolderTest):
     def test_all_commands_name_a_profile_that_is_not_read(self):
         self.save(b"NVIDIA Tegra Profiler Report\0", "job/rank2.nsys-rep")
         for words in ["analyze"], ["ranks"], ["diff", "job"], ["merge", "-o", "all.json"]:
-            self.assertIn("rank2.nsys-rep: this is an Nsight", self.stderr(*words, "job"), words)
+            self.assertIn(
+                "rank2.nsys-rep: this is a report of Nsight", self.stderr(*words, "job"), words
+            )
 
     def test_an_output_in_the_folder_is_no_input(self):
         with open(self.folder / "job/rank_sums.json", "wb") as output:

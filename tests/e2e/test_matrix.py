@@ -158,7 +158,9 @@ class Commands:
             drawn = sorted(
                 (event["ts"], event["name"], event["dur"])
                 for event in merged.slices()
-                if merged.rank(event) == rank and event["name"] in names
+                if merged.rank(event) == rank
+                and event["name"] in names
+                and event.get("cat") != "cpu_op"
             )
             self.assertEqual(
                 [(ts - drawn[0][0], name, time) for ts, name, time in drawn],
@@ -167,7 +169,8 @@ class Commands:
 
 
 for row in FORMATS:
-    for suffix in PACKINGS:
+    is_first = row is next(other for other in FORMATS if other.importer == row.importer)
+    for suffix in PACKINGS if is_first else [""]:  # an importer unpacks all its formats alike
         title = row.name + suffix.replace(".", "_")
         globals()[title] = type(title, (Commands, TracerTest), {"format": row, "suffix": suffix})
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 
+import native_files
 from kit import EXAMPLE, SHARED, SMALL_TIMES, TRACER, TracerTest, call, frame, kineto_text
 from kit import needs_plain_build, needs_real_traces, small_trace, times
 
@@ -73,16 +74,18 @@ class Statuses(ReportTest):
 
     def test_all_skipped_differs_from_none_found(self):
         for name, content in [
-            ("a.pftrace", b"\n\x02\x08\x01"),
-            ("b.xplane.pb", b"\n\x02\x08\x01"),
-            ("c.db", b"SQLite format 3\0"),
+            ("a.pftrace", native_files.field(1, {10: 1, 60: {1: 5}})),
+            ("b_results.db", native_files.database({"OPS": [{"BeginNs": 1}]})),
+            ("c.db", native_files.database({"notes": [{"text": "a"}]})),
             ("d.nsys-rep", b"NVIDIA Tegra Profiler Report"),
         ]:
             self.save(content, f"job/{name}")
         rows = self.job(code=3)
         self.assertEqual(self.summary["status"], "skipped")
         for row, advice in zip(
-            rows.values(), ["traceconv", ".trace.json.gz", "rocpd convert", "torch"], strict=True
+            rows.values(),
+            ["rocprofv3", "results.json", "not of Nsight", "nsys export"],
+            strict=True,
         ):
             self.assertEqual(row["status"], "skipped")
             self.assertIn(advice, row["reason"])

@@ -120,7 +120,7 @@ class Copies(TracerTest):
 HOST_ONLY = [op("aten::mm", 1, 9)]
 NOT_UNDERSTOOD = {
     "GPU2 (2)": [label("process", "GPU2", 8), untyped("a", 8, 1, 5, 2), untyped("b", 8, 1, 9, 2)],
-    "kernel_dispatch (1)": [span("kernel_dispatch", "gemm", 1, 5)],
+    "vk_dispatch (1)": [span("vk_dispatch", "gemm", 1, 5)],
     "/device:TPU:0 (1)": [label("process", "/device:TPU:0", 3), untyped("fusion", 3, 1, 5, 2)],
     "hpu_op (1)": HOST_ONLY + [launch(1, 2), span("hpu_op", "gemm", 20, 5, pid=0)],
 }

@@ -10,6 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "e2e"))
 import aie_encoder  # noqa: E402
 import chips  # noqa: E402
 import counter_files  # noqa: E402
+import formats  # noqa: E402
 import jobs  # noqa: E402
 import kit  # noqa: E402
 import test_aie  # noqa: E402
@@ -18,6 +19,7 @@ import test_context  # noqa: E402
 import test_counter_formats  # noqa: E402
 import test_dialects  # noqa: E402
 import test_graphs  # noqa: E402
+import test_protobuf  # noqa: E402
 import test_ticket  # noqa: E402
 import test_repairs  # noqa: E402
 import test_rocprof  # noqa: E402
@@ -57,5 +59,7 @@ seeds += [b"3" + aie_encoder.program([(b"_Z1fv", 0x100, 0x80)])]
 seeds += [b"a | GEMM | gemm; x = 0; weight = 1", b"a | norm | bytes = max(1, dim(0, -1) * 2)"]
 seeds += [b"a | MoE | experts; x = 0; weight = 1; top_k = value(4); estimate = It is even"]
 seeds += [b'{"num_experts": 4, "num_experts_per_tok": 2, "hidden_size": 8}']
+seeds += [row.write([formats.Run(1, "aten::mm", "gemm", 100, 9)])[0] for row in formats.FORMATS]
+seeds += [test_protobuf.tpu(), test_protobuf.gpu_with_program()]
 for number, seed in enumerate(seeds):
     (folder / str(number)).write_bytes(seed)

@@ -15,6 +15,8 @@ struct tr_landmarks {
     const char *const *record_keys;
     const char *first_key;         /* opens a record and nothing else; its value is a string */
     const char *const *vital_keys; /* a repair that costs one of these, at any depth, is a loss */
+    const char
+        *sequel; /* the text with which a further document goes on with the records, or NULL */
 };
 
 struct tr_json_options {

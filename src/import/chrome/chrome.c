@@ -11,11 +11,14 @@ static const char *const event_keys[] = {"ph",  "cat",  "name", "pid", "tid", "t
 
 static const char *const vital_keys[] = {"ph", "cat", "pid", "tid", "args", "correlation", NULL};
 
-const struct tr_landmarks tr_chrome_landmarks = {.records_key = "traceEvents",
-                                                 .document_keys = document_keys,
-                                                 .record_keys = event_keys,
-                                                 .first_key = "ph",
-                                                 .vital_keys = vital_keys};
+const struct tr_landmarks tr_chrome_landmarks = {
+    .records_key = "traceEvents",
+    .document_keys = document_keys,
+    .record_keys = event_keys,
+    .first_key = "ph",
+    .vital_keys = vital_keys,
+    /* Proton writes a line for each stream. */
+    .sequel = "{\"displayTimeUnit\":\"us\",\"traceEvents\":["};
 
 static const char *parse(void *part, struct tr_lexer *lexer, const char *text) {
     return tr_parse_event(&((struct tr_part *)part)->parser, lexer, text, false);

@@ -54,7 +54,7 @@ static enum tr_likeness sniff(struct tr_str head) {
     while (tr_peek_field(&packet.bytes, &field))
         is_packet |= field.number == PACKET_CLOCKS || field.number == PACKET_SEQUENCE ||
                      field.number == PACKET_TRACK || field.number == PACKET_DEFLATED;
-    return is_binary && is_packet && !packet.bytes.size ? TR_CERTAINLY : TR_UNLIKE;
+    return is_binary && is_packet && !packet.bytes.size ? TR_PERHAPS : TR_UNLIKE;
 }
 
 static void read_track(struct reader *reader, struct tr_str track) {

@@ -39,9 +39,8 @@ static void read_tables(struct tr_database *database) {
     struct tr_builder *builder = database->recording->builder;
     const tr_warnings *log = &builder->trace.warnings;
     void (*read)(struct tr_database *) = NULL;
-    if (tr_has_table(database, "StringIds") &&
-        (tr_next_table(database, "TARGET_INFO_", 0) || tr_next_table(database, "CUPTI_", 0) ||
-         tr_has_table(database, "NVTX_EVENTS")))
+    if (tr_next_table(database, "TARGET_INFO_", 0) ||
+        tr_next_table(database, "CUPTI_ACTIVITY_", 0) || tr_has_table(database, "NVTX_EVENTS"))
         read = tr_read_nsys;
     else if (tr_next_table(database, "rocpd_kernel_dispatch", 0))
         read = tr_read_rocpd;
