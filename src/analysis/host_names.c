@@ -15,15 +15,11 @@ static int kind_by(const struct rule *rule, struct tr_str name) {
 
 enum tr_range_kind tr_range_kind_of(struct tr_str name) {
     static const struct rule rules[] = {
-        {"enumerate(DataLoader)", TR_LOADER_RANGE},
-        {"enumerate(DataPipe)", TR_LOADER_RANGE},
-        {"Optimizer.step#", TR_OPTIMIZER_RANGE},
-        {"Optimizer.zero_grad#", TR_OPTIMIZER_RANGE},
-        {"(dynamo_timed)", TR_COMPILER_RANGE},
-        {"Torch-Compiled Region", TR_COMPILED_RANGE},
-        {"CompiledFunction", TR_COMPILED_RANGE},
-        {"Call CompiledFxGraph", TR_COMPILED_RANGE},
-        {NULL, TR_USER_RANGE},
+        {"enumerate(DataLoader)", TR_LOADER_RANGE},   {"enumerate(DataPipe)", TR_LOADER_RANGE},
+        {"Optimizer.step#", TR_OPTIMIZER_RANGE},      {"Optimizer.zero_grad#", TR_OPTIMIZER_RANGE},
+        {"(dynamo_timed)", TR_COMPILER_RANGE},        {"XlaCompile", TR_COMPILER_RANGE},
+        {"Torch-Compiled Region", TR_COMPILED_RANGE}, {"CompiledFunction", TR_COMPILED_RANGE},
+        {"Call CompiledFxGraph", TR_COMPILED_RANGE},  {NULL, TR_USER_RANGE},
     };
     if (tr_str_starts_with(name, "aten::")) /* most names */
         return TR_USER_RANGE;

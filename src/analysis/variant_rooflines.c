@@ -291,8 +291,9 @@ static void take_recorded_costs(struct finder *finder, const struct tr_group *on
         struct tr_op_key key = {trace->ops.items[cost->op].span.name,
                                 trace->ops.items[cost->op].shapes};
         struct sum *sum = &sums[tr_pool_intern_key(&keys, &key, sizeof key)];
-        *sum = (struct sum){sum->flops + (double)cost->flops, sum->bytes + (double)cost->bytes,
-                            sum->calls + 1};
+        sum->flops += (double)cost->calls * (double)cost->flops;
+        sum->bytes += (double)cost->calls * (double)cost->bytes;
+        sum->calls += (double)cost->calls;
     }
     for (size_t i = 0; sums && i < study->ranking.groups.count; i++) {
         const struct tr_group *op = &study->ranking.groups.items[i];

@@ -38,8 +38,10 @@ int64_t tr_id_table_find(struct tr_id_table *table, int64_t id, int64_t otherwis
     if (!count)
         return otherwise;
     uint64_t if_dense = (uint64_t)id - (uint64_t)entries[0].id;
-    size_t low = if_dense < count && entries[if_dense].id == id ? if_dense : table->last_found,
-           high = low;
+    if (if_dense < count && entries[if_dense].id == id &&
+        (!if_dense || entries[if_dense - 1].id != id))
+        return entries[if_dense].value;
+    size_t low = table->last_found, high = low;
     for (size_t step = 1; low && entries[low - 1].id >= id; step *= 2)
         low -= TR_MIN(step, low);
     for (size_t step = 1; high < count && entries[high].id < id; step *= 2)

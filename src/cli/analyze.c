@@ -191,10 +191,10 @@ const struct tr_command tr_analyze_command = {
     .summary = "which ops own the GPU time, through which kernels, at which shapes",
     .description =
         "Ranks the ops of a trace by the GPU time that they launched, with their kernels "
-        "and shapes. Every GPU event is in exactly one row. TRACE is a profiler's JSON, "
+        "and shapes. Every GPU event is in exactly one row. TRACE is a profiler's JSON, SQLite "
+        "database, XPlane or Perfetto trace, "
         "plain, gzip or zstd, or '-' for stdin. Several traces, folders and reports that --json "
-        "saved "
-        "are summed.",
+        "saved are summed.",
     .outline = &tr_analyze_outline,
     .groups = groups,
     .examples = examples,

@@ -62,6 +62,7 @@ static const struct tr_model_column op_note_columns[] = {
 };
 
 static const struct tr_model_column op_cost_columns[] = {REFERENCE(tr_op_cost, op, ops),
+                                                         MEMBER(tr_op_cost, calls, INT64),
                                                          MEMBER(tr_op_cost, flops, INT64),
                                                          MEMBER(tr_op_cost, bytes, INT64),
                                                          {0}};

@@ -144,7 +144,7 @@ static void say_evidence(struct tr_report *report, const struct tr_straggling *f
         tr_report_note(
             report, "With %.*s, a slow rank cannot be told from noise. Record %d steps or more%s.",
             TR_STR_ARGS(basis), ADVISED_STEPS,
-            found->steps.count ? "" : ", and mark each with prof.step()");
+            found->steps.count ? "" : ", and mark each with prof.step() or --step-range");
 }
 
 /* A hiccup names no straggler, but it is worth a look. */

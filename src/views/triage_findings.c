@@ -141,6 +141,8 @@ static const char *const levers[TR_LEVERS] = {
                              "do it while the GPU runs.",
     [TR_LOOK_AT_GAP] = "It lies in gaps of a millisecond or more, so see what the host does in the "
                        "longest ones, and move that off the launching thread.",
+    [TR_ADD_RANGES] = "It lies in gaps of a millisecond or more, outside any op. Put ranges around "
+                      "the host's work, such as NVTX's or ROCTx's, to see what runs there.",
     [TR_LOOK_AT_PYTHON] = "It lies in gaps of a millisecond or more, outside any op. Record with "
                           "with_stack=True, and --stacks names the Python that runs there.",
     [TR_FIND_HIDDEN_WAIT] =

@@ -128,10 +128,11 @@ static inline bool tr_is_collective_range(struct tr_str name) {
            (memcmp(name.data + 1, "ccl:", 4) == 0 || memcmp(name.data, "gloo:", 5) == 0);
 }
 
-/* What the compiler counted for one call of an op, as XLA does on a TPU. */
+/* What the compiler counted for one call of an op, as XLA does on a TPU. `op` is the first of so
+ * many calls. */
 struct tr_op_cost {
     uint32_t op;
-    int64_t flops, bytes;
+    int64_t calls, flops, bytes;
 };
 
 /* With TR_NEED_HOST: a wait for an event. Its span is on the row of the device. */

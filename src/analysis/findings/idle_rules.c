@@ -118,7 +118,10 @@ static enum tr_lever lever_for_host(const struct tr_triage *triage,
         steps_with(triage, TR_CAUSE_LAUNCH) <= 1)
         return TR_WARM_UP; /* a kernel's first launch loads its code */
     if (in_long_gaps > host_work(triage) / 2)
-        return finding->cause == TR_CAUSE_PYTHON ? TR_LOOK_AT_PYTHON : TR_LOOK_AT_GAP;
+        return finding->cause == TR_CAUSE_PYTHON
+                   ? (triage->study->trace.traits.is_chrome_json ? TR_LOOK_AT_PYTHON
+                                                                 : TR_ADD_RANGES)
+                   : TR_LOOK_AT_GAP;
     if (triage->compilation.graph_breaks)
         return TR_MEND_GRAPH_BREAKS;
     return !tr_is_compiled(triage)        ? TR_COMPILE

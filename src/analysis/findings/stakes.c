@@ -24,7 +24,9 @@ bool tr_find_stakes(const struct tr_schedule *schedule, const struct tr_critical
             stakes->short_time += time;
             stakes->short_kernels++;
         }
-        if (!link->inferred && link->launch != TR_NONE &&
+        bool hides_op =
+            trace->traits.has_framework_ops ? !link->inferred : tr_is_whole_graph(trace, work);
+        if (hides_op && link->launch != TR_NONE &&
             tr_launch_kind(&kinds, link->launch) == TR_LAUNCHES_GRAPH) {
             stakes->replayed += time;
             stakes->whole_graphs += tr_is_whole_graph(trace, work) ? time : 0;

@@ -33,11 +33,11 @@ struct tr_finding tr_rule_short_kernels(const struct tr_triage *triage) {
 }
 
 struct tr_finding tr_rule_graph_replay(const struct tr_triage *triage) {
-    return (struct tr_finding){
-        TR_FOUND_GRAPH_REPLAY,
-        triage->stakes.whole_graphs > triage->stakes.replayed / 2 ? TR_TRACE_NODES
-                                                                  : TR_GIVE_CAPTURE,
-        triage->study->selection.capture ? 0 : triage->stakes.replayed, .count = 0};
+    const struct tr_stakes *stakes = &triage->stakes;
+    return (struct tr_finding){TR_FOUND_GRAPH_REPLAY,
+                               stakes->whole_graphs > stakes->replayed / 2 ? TR_TRACE_NODES
+                                                                           : TR_GIVE_CAPTURE,
+                               triage->study->selection.capture ? 0 : stakes->replayed, .count = 0};
 }
 
 struct tr_finding tr_rule_outside_op(const struct tr_triage *triage) {

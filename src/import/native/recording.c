@@ -11,6 +11,15 @@ enum {
     PROCESS_SHIFT = 44
 };
 
+bool tr_check_recording(struct tr_recording *recording, struct tr_error *error) {
+    const struct tr_trace *trace = &recording->builder->trace;
+    if (recording->builder->options->json.threads > 1)
+        tr_map_ahead(&recording->mapper,
+                     (void *[]){TR_PAGE_AHEAD(trace->ops), TR_PAGE_AHEAD(trace->launches),
+                                TR_PAGE_AHEAD(trace->work), TR_PAGE_AHEAD(trace->annotations)});
+    return tr_builder_check(recording->builder, 0, 0, error);
+}
+
 static uint32_t place_of(struct tr_recording *recording, int64_t pid) {
     if (recording->processes.count &&
         recording->processes.items[recording->last_process].pid == pid)
@@ -203,6 +212,7 @@ static void note_failures(struct tr_recording *recording) {
 
 void tr_recording_free(struct tr_recording *recording) {
     note_failures(recording);
+    tr_page_mapper_stop(&recording->mapper);
     tr_pool_free(&recording->pids);
     tr_pool_free(&recording->gpu_keys);
     free(recording->processes.items);

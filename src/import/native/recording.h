@@ -5,6 +5,7 @@
 
 #include "../builder.h"
 #include "tracer/base/buf.h"
+#include "tracer/base/page_mapper.h"
 #include "tracer/io/seekable.h"
 
 /* A time or an id that the file lacks. */
@@ -28,9 +29,18 @@ struct tr_recording {
     struct tr_buf scratch, canonical;
     int64_t latest; /* the last end of any span */
     uint64_t unusable;
+    uint32_t turns; /* of tr_recording_goes_on */
+    struct tr_page_mapper mapper;
     char damage[256];       /* the first that was met, or empty */
     bool knows_dispatchers; /* a work's `external_id` is the thread that dispatched it */
 };
+
+bool tr_check_recording(struct tr_recording *recording, struct tr_error *error);
+/* Call it for each event. False once `error` is set, as it is soon after memory ran out or a limit
+ * was passed. */
+static inline bool tr_recording_goes_on(struct tr_recording *recording, struct tr_error *error) {
+    return !error->code && (++recording->turns % 2048 || tr_check_recording(recording, error));
+}
 
 /* The pointer lasts until the next process is added. */
 struct tr_recorded_process *tr_recorded_process(struct tr_recording *recording, int64_t pid);

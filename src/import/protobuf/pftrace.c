@@ -227,7 +227,8 @@ static void read_packets(struct reader *reader,
                          void (*read)(struct reader *reader, struct tr_message *packet)) {
     struct tr_extent packets = {0, reader->file.size, false}, content;
     struct tr_proto_field field;
-    for (uint64_t count = 1, at = 0; !reader->error->code; count++, at = packets.at) {
+    for (uint64_t at = 0; tr_recording_goes_on(&reader->recording, reader->error);
+         at = packets.at) {
         bool goes_on = tr_next_field_at(&reader->file, &packets, &field, &content);
         struct tr_message packet = {TR_STR(""), packets.is_broken || goes_on};
         if (goes_on && field.number == TRACE_PACKETS && field.has_bytes)
@@ -238,8 +239,6 @@ static void read_packets(struct reader *reader,
                            at);
         if (!goes_on)
             break;
-        if (count % 4096 == 0)
-            tr_builder_check(reader->recording.builder, 0, reader->keys.texts.count, reader->error);
     }
 }
 

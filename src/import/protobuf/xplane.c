@@ -93,7 +93,7 @@ static void read_planes(struct tr_xspace *space, bool programs_only) {
     struct tr_extent planes = {0, space->file.size, false};
     struct tr_plane plane = {.space = space};
     struct tr_proto_field field;
-    while (tr_xspace_has_room(space) &&
+    while (tr_recording_goes_on(&space->recording, space->error) &&
            tr_next_field_at(&space->file, &planes, &field, &plane.extent)) {
         if (field.number != SPACE_PLANES)
             continue;

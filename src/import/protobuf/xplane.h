@@ -72,7 +72,7 @@ struct tr_event_type {
     uint32_t name_id, module;
     struct tr_shapes shapes;
     enum tr_direction copies; /* of a TPU's op; 0 unless it is a copy */
-    int64_t flops, bytes;     /* of a TPU's op; 0 if they do not apply */
+    uint32_t cost;            /* of a TPU's op: its row plus 1, or 0 if it has none */
 };
 
 struct tr_stat_name {
@@ -94,7 +94,6 @@ struct tr_xspace {
     TR_VEC(struct tr_span) steps;
     int64_t start_time;
     struct tr_error *error;
-    uint32_t calls; /* of tr_xspace_has_room */
 };
 
 struct tr_plane {
@@ -121,12 +120,6 @@ struct tr_xevent {
     struct tr_event_type *type;
     struct tr_stats stats;
 };
-
-/* False once memory ran out or a limit was passed. It looks only now and then. */
-static inline bool tr_xspace_has_room(struct tr_xspace *space) {
-    return !space->error->code && (++space->calls % 4096 ||
-                                   tr_builder_check(space->recording.builder, 0, 0, space->error));
-}
 
 /* Set the first two members, and zero the rest. */
 void tr_read_plane_name(struct tr_plane *plane);

@@ -137,14 +137,13 @@ static void add_stat(struct tr_plane *plane, struct tr_str bytes, struct tr_stat
         REFERENCE = 7 /* to a stat's name, which is the text */
     };
     struct tr_proto_field field, value = {.bytes = TR_STR("")};
-    uint64_t id = 0;
+    enum tr_stat stat = TR_STAT_OTHER;
     for (struct tr_message rest = tr_message_of(bytes); tr_next_field(&rest, &field);) {
-        if (field.number == ID)
-            id = field.value;
-        else
+        if (field.number != ID)
             value = field;
+        else if (!(stat = stat_name_of(plane, field.value).stat))
+            return;
     }
-    enum tr_stat stat = stat_name_of(plane, id).stat;
     if (!stat)
         return;
     struct tr_stat_value *to = &stats->values[stat];
@@ -213,7 +212,7 @@ bool tr_next_xevent(struct tr_plane *plane, struct tr_xline *line, struct tr_xev
     };
     struct tr_recording *recording = &plane->space->recording;
     struct tr_str bytes;
-    while (tr_xspace_has_room(plane->space) &&
+    while (tr_recording_goes_on(recording, plane->space->error) &&
            tr_next_message(plane, &line->events, LINE_EVENTS, &bytes)) {
         struct tr_message message = tr_message_of(bytes);
         struct tr_proto_field field;

@@ -38,7 +38,8 @@ static enum tr_direction direction_of(struct tr_str category, struct tr_str inst
                                        : TR_DEVICE_TO_DEVICE;
 }
 
-/* Its name is the text of its instruction, and its display name the op's. */
+/* Its name is the text of its instruction, and its display name the op's. Its first call
+ * comes next. */
 static void learn_type(struct tr_plane *plane, struct tr_event_type *type) {
     struct tr_recording *recording = &plane->space->recording;
     struct tr_stats stats = {0};
@@ -51,9 +52,12 @@ static void learn_type(struct tr_plane *plane, struct tr_event_type *type) {
     type->module = tr_add_text(recording->builder, path);
     type->shapes = tr_shapes_of_operands(recording, tr_operands_of(type->name));
     type->copies = direction_of(tr_stat(&stats, TR_STAT_CATEGORY).text, type->name);
-    if (does_what_it_counts(tr_stat(&stats, TR_STAT_CATEGORY).text)) {
-        type->flops = TR_MAX(tr_stat(&stats, TR_STAT_FLOPS).number, 0);
-        type->bytes = hbm_bytes(&stats);
+    struct tr_trace *trace = &recording->builder->trace;
+    struct tr_op_cost cost = {(uint32_t)trace->ops.count, 0,
+                              TR_MAX(tr_stat(&stats, TR_STAT_FLOPS).number, 0), hbm_bytes(&stats)};
+    if (does_what_it_counts(tr_stat(&stats, TR_STAT_CATEGORY).text) && (cost.flops || cost.bytes)) {
+        TR_ADD_ROW(recording->builder, &trace->op_costs, cost);
+        type->cost = (uint32_t)trace->op_costs.count;
     }
 }
 
@@ -69,12 +73,11 @@ void tr_read_tpu_line(struct tr_plane *plane, struct tr_xline *line) {
         const struct tr_event_type *type = event.type;
         if (!type->name_id)
             learn_type(plane, event.type);
-        struct tr_op_cost cost = {(uint32_t)builder->trace.ops.count, type->flops, type->bytes};
         event.span.name = type->name_id;
         tr_add_nested_work(&row, event.span, type->copies)->shapes = type->shapes;
         tr_note_module(builder, type->module);
-        if (cost.flops || cost.bytes)
-            TR_ADD_ROW(builder, &builder->trace.op_costs, cost);
+        if (type->cost)
+            builder->trace.op_costs.items[type->cost - 1].calls++;
     }
     tr_end_nested_work(&row);
 }

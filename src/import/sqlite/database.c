@@ -5,7 +5,6 @@
 
 enum {
     LONGEST_VALUE = 64 << 20,
-    ROWS_BETWEEN_CHECKS = 4096,
     SMALLEST_ROW = 4 /* bytes. Pages that point to each other could give rows without end */
 };
 
@@ -145,13 +144,11 @@ bool tr_next_row(struct tr_scan *scan) {
     struct tr_database *database = scan->database;
     if (!scan->statement)
         return false;
-    int result = sqlite3_step(scan->statement);
-    if (result == SQLITE_ROW && ++scan->rows % ROWS_BETWEEN_CHECKS == 0) {
-        if (!tr_builder_check(database->recording->builder, 0, 0, database->error))
-            result = SQLITE_DONE;
-        else if (scan->rows > database->file->size / SMALLEST_ROW)
-            result = SQLITE_CORRUPT;
-    }
+    int result = tr_recording_goes_on(database->recording, database->error)
+                     ? sqlite3_step(scan->statement)
+                     : SQLITE_DONE;
+    if (result == SQLITE_ROW && ++scan->rows > database->file->size / SMALLEST_ROW)
+        result = SQLITE_CORRUPT;
     if (result != SQLITE_ROW)
         end_scan(scan, result);
     return result == SQLITE_ROW;
