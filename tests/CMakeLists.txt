@@ -18,6 +18,11 @@ if(TRACER_TESTS)
   set_tests_properties(test_counterparts PROPERTIES TIMEOUT 120) # as each end-to-end run has
   target_link_options(test_out_of_memory PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=pthread_create)
+  add_test(NAME samples_for_out_of_memory
+    COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/e2e/write_samples.py samples)
+  set_tests_properties(samples_for_out_of_memory PROPERTIES FIXTURES_SETUP samples)
+  set_tests_properties(test_out_of_memory PROPERTIES FIXTURES_REQUIRED samples)
+  target_compile_definitions(test_out_of_memory PRIVATE SAMPLES="${CMAKE_CURRENT_BINARY_DIR}/samples/")
 endif()
 
 if(TRACER_FUZZ)

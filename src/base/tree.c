@@ -14,3 +14,9 @@ cJSON *tr_parse_tree(struct tr_str text, const char **end) {
     errno = cause;
     return tree;
 }
+
+cJSON *tr_try_tree(struct tr_str text, bool *failed) {
+    cJSON *tree = tr_parse_tree(text, NULL);
+    *failed |= !tree && errno == ENOMEM;
+    return tree;
+}

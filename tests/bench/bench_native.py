@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time `tracer analyze` on a large Nsight export or XPlane, made by repeating an unpacked sample."""
+"""Time `tracer analyze` on a large Nsight export or XPlane that repeats an unpacked sample."""
 
 import argparse
 import shutil
@@ -132,7 +132,8 @@ def main() -> None:
         peak = max(run[i][1] for run in runs)
         each = f", {peak / rows:.0f} bytes a row" if rows and name == "tracer" else ""
         print(
-            f"{name}: {medians[i]:.2f} s, {medians[i] / medians[0]:.2f} times, {peak / 1e6:.0f} MB{each}"
+            f"{name}: {medians[i]:.2f} s, {medians[i] / medians[0]:.2f} times, "
+            f"{peak / 1e6:.0f} MB{each}"
         )
 
 

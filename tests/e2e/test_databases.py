@@ -307,7 +307,7 @@ class UntrustedFiles(TracerTest):
         self.assertEqual({file: file.read_bytes() for file in path.parent.iterdir()}, before)
 
     def test_views_and_computed_columns_are_not_run(self):
-        endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i AS start FROM n"
+        endless = "WITH RECURSIVE n(start) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT * FROM n"
         script = f"CREATE VIEW {CUPTI}MEMCPY AS {endless};"
         script += (
             f"ALTER TABLE {CUPTI}KERNEL ADD COLUMN graphNodeId AS (length(zeroblob(900000000)));"

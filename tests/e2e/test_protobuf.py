@@ -1,4 +1,4 @@
-"""XPlane and rocprofv3's Perfetto trace. Expected values are worked out by hand from synthetic files."""
+"""XPlane and rocprofv3's Perfetto trace. Expected values are worked out by hand."""
 
 import json
 
@@ -28,7 +28,8 @@ def tpu():
     """Its peaks are 100 TFLOP/s and 1000 GB/s. The loop has 20 µs of its own."""
     peaks = {"peak_teraflops_per_second": 100.0, "peak_hbm_bw_gigabytes_per_second": 1000.0}
     plane = Plane("/device:TPU:0", device_type_string="TPU v9", **peaks)
-    dot = "%dot.1 = bf16[8,8]{1,0:T(8,128)} fusion(bf16[8,4]{1,0} %a, /*index=1*/(f32[], s32[]) %b), kind=kOutput"
+    dot = "%dot.1 = bf16[8,8]{1,0:T(8,128)} fusion(bf16[8,4]{1,0} %a, "
+    dot += "/*index=1*/(f32[], s32[]) %b), kind=kOutput"
     in_hbm_and_on_chip = field(1, [{2: 1, 3: 10**7}, {2: 3, 3: 10**9}])
     cost = {
         "flops": 2 * 10**9,

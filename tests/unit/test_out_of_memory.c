@@ -289,6 +289,20 @@ TEST(aie_survives) {
                     0);
 }
 
+TEST(native_formats_survive) {
+    static const char *const paths[] = {
+#ifdef TRACER_HAS_SQLITE
+        SAMPLES "ranks",        SAMPLES "rocpd",      SAMPLES "rpd",
+#endif
+        SAMPLES "tpu",          SAMPLES "program",    SAMPLES "pftrace",
+        SAMPLES "pftrace_json", SAMPLES "rocprof_v1", SAMPLES "rpd_json",
+        SAMPLES "onnxruntime",  SAMPLES "proton",     SAMPLES "legacy_pytorch"};
+    for (size_t i = 0; i < TR_COUNT(paths); i++)
+        assert_survives(WORDS("triage", paths[i], "--threads", "1", "--stacks"), 0);
+    assert_survives(WORDS("merge", paths[0], "--threads", "1", "--json", "/dev/null"), 0);
+    assert_survives(WORDS("analyze", SAMPLES "pftrace", "--step-range", "layer"), 0);
+}
+
 TEST(repairs_survive) {
     assert_text_survives(damaged_trace, "analyze", 4);
 }
@@ -299,4 +313,5 @@ RUN_TESTS(cmocka_unit_test(analyze_survives), cmocka_unit_test(context_survives)
           cmocka_unit_test(rocprof_survives), cmocka_unit_test(dialects_survive),
           cmocka_unit_test(ranks_survive), cmocka_unit_test(processes_survive),
           cmocka_unit_test(joined_ranks_and_their_merge_survive), cmocka_unit_test(aie_survives),
-          cmocka_unit_test(counters_survive), cmocka_unit_test(host_survives))
+          cmocka_unit_test(counters_survive), cmocka_unit_test(host_survives),
+          cmocka_unit_test(native_formats_survive))

@@ -9,5 +9,7 @@
 /* NULL on failure, with errno ENOMEM if memory ran out. If `end` is given, `text` must end with a
  * NUL that nothing but the value precedes, and `*end` is where parsing stopped. */
 cJSON *tr_parse_tree(struct tr_str text, const char **end);
+/* The same for a text that may not be JSON. Sets `*failed` only if memory ran out. */
+cJSON *tr_try_tree(struct tr_str text, bool *failed);
 
 #endif

@@ -1,14 +1,13 @@
 /* Triton's Proton: each kernel lists the scopes that it was launched in, from "ROOT" to itself. */
 #include "part.h"
-
-#include <cjson/cJSON.h>
+#include "tracer/base/buf.h"
+#include "tracer/base/tree.h"
 
 #define ROOT "[\"ROOT\""
 
 void tr_name_scoped_op(struct tr_builder *builder, struct tr_work *work, uint32_t scopes) {
     struct tr_str text = tr_text(&builder->trace, scopes);
-    cJSON *list =
-        tr_str_starts_with(text, ROOT) ? cJSON_ParseWithLength(text.data, text.size) : NULL;
+    cJSON *list = tr_str_starts_with(text, ROOT) ? tr_try_tree(text, &builder->failed) : NULL;
     struct tr_buf path = {0};
     const char *innermost = NULL;
     for (const cJSON *scope = list ? list->child->next : NULL; scope && scope->next;

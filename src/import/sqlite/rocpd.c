@@ -1,7 +1,7 @@
 /* rocprofv3's database. Each process has a set of tables, whose names end in its uuid. */
 #include "database.h"
+#include "tracer/base/tree.h"
 
-#include <cjson/cJSON.h>
 #include <stdio.h>
 
 #define DISPATCHES "rocpd_kernel_dispatch"
@@ -36,8 +36,7 @@ static struct tr_scan scan_of(struct rocpd *rocpd, const char *name, const char 
 }
 
 static cJSON *json_at(const struct tr_scan *scan, int column) {
-    struct tr_str text = tr_text_at(scan, column);
-    return cJSON_ParseWithLength(text.data, text.size);
+    return tr_try_tree(tr_text_at(scan, column), &scan->database->recording->builder->failed);
 }
 
 static int64_t pid_at(const struct rocpd *rocpd, const struct tr_scan *scan, int column) {
