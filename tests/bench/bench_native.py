@@ -2,6 +2,7 @@
 """Time `tracer analyze` on a large Nsight export or XPlane that repeats an unpacked sample."""
 
 import argparse
+import os
 import shutil
 import sqlite3
 import statistics
@@ -126,7 +127,7 @@ def main() -> None:
         )
         commands["tracer"] = [options.tracer, "analyze", str(path)]
         runs = [[measure(command) for command in commands.values()] for _ in range(options.runs)]
-        print(f"{path.stat().st_size / 1e6:.0f} MB" + (f", {rows:,} rows" if rows else ""))
+        print(f"{os.path.getsize(path) / 1e6:.0f} MB" + (f", {rows:,} rows" if rows else ""))
     medians = [statistics.median(run[i][0] for run in runs) for i in range(len(commands))]
     for i, name in enumerate(commands):
         peak = max(run[i][1] for run in runs)

@@ -42,6 +42,7 @@ TEST(columns_cover_each_member_of_a_row_once) {
     ASSERT_COVERS(table++, annotations);
     ASSERT_COVERS(table++, frames);
     ASSERT_COVERS(table++, op_notes);
+    ASSERT_COVERS(table++, op_costs);
     ASSERT_COVERS(table++, comms);
     ASSERT_COVERS(table++, event_waits);
     ASSERT_COVERS(table++, overheads);
