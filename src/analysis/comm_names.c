@@ -102,7 +102,7 @@ static size_t opening_of(const char *word) {
     return (size_t)((word[0] & 31) * 961 + (word[1] & 31) * 31 + (word[2] & 31)) % OPENINGS;
 }
 
-static bool is_capital(char byte) {
+static unsigned is_capital(char byte) {
     return (unsigned char)(byte - 'A') < 26;
 }
 

@@ -22,8 +22,8 @@ struct sweep {
     const struct tr_schedule *schedule;
     struct tr_host_thread *thread;
     struct tr_launch_kinds kinds;
-    uint8_t *range_kinds, *effects;     /* by name */
-    const struct tr_span **last_ranges; /* by name */
+    uint8_t *range_kinds, *effects; /* by name */
+    struct tr_span *last_ranges;    /* by name */
     const tr_intervals *code_loading;
     int64_t now;
     int64_t place_ends[TR_HOST_PLACES], purpose_ends[TR_HOST_PURPOSES];
@@ -90,7 +90,7 @@ static void open_outermost(struct open_span *open, const struct tr_span *span) {
 
 static void open_range(struct sweep *sweep, const struct tr_span *span) {
     enum tr_range_kind kind = range_kind(sweep, span->name);
-    sweep->last_ranges[span->name] = span;
+    sweep->last_ranges[span->name] = *span;
     if (kind == TR_LOADER_RANGE || kind == TR_COMPILER_RANGE)
         extend(
             &sweep->purpose_ends[kind == TR_LOADER_RANGE ? TR_FOR_LOADING_DATA : TR_FOR_COMPILING],
@@ -103,8 +103,7 @@ static void open_range(struct sweep *sweep, const struct tr_span *span) {
 
 /* Until 2022 ranges were written as ops. A user's NVTX range is both, and no op's dispatch. */
 static void open_op(struct sweep *sweep, const struct tr_span *span) {
-    const struct tr_span *range = sweep->last_ranges[span->name];
-    if (range && tr_is_same_span(range, span))
+    if (tr_is_same_span(&sweep->last_ranges[span->name], span))
         return;
     enum tr_range_kind kind = range_kind(sweep, span->name);
     if (kind != TR_USER_RANGE && kind != TR_COMPILED_RANGE) {
@@ -259,12 +258,11 @@ static bool sweep_threads(void *context) {
     const struct tr_study *study = schedule->study;
     const struct tr_trace *trace = &study->trace;
     size_t names = tr_pool_size(&trace->strings);
-    struct sweep sweep = {
-        .schedule = schedule,
-        .range_kinds = tr_array_new(names, 1),
-        .effects = tr_array_new(names, 1),
-        .last_ranges = (const struct tr_span **)tr_array_new(names, sizeof *sweep.last_ranges),
-        .code_loading = sweeper->code_loading};
+    struct sweep sweep = {.schedule = schedule,
+                          .range_kinds = tr_array_new(names, 1),
+                          .effects = tr_array_new(names, 1),
+                          .last_ranges = tr_array_new(names, sizeof *sweep.last_ranges),
+                          .code_loading = sweeper->code_loading};
     struct queue queues[QUEUES] = {
         {TR_SPANS(trace->annotations), sweeper->range_order, trace->annotations.count, 0},
         {TR_SPANS(trace->ops), study->attribution.op_order, study->attribution.recorded_ops, 0},
@@ -279,7 +277,7 @@ static bool sweep_threads(void *context) {
     tr_launch_kinds_free(&sweep.kinds);
     free(sweep.range_kinds);
     free(sweep.effects);
-    free((void *)sweep.last_ranges);
+    free(sweep.last_ranges);
     free(sweep.ops.items);
     return !sweep.failed;
 }

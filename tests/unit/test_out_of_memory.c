@@ -290,17 +290,21 @@ TEST(aie_survives) {
 }
 
 TEST(native_formats_survive) {
-    static const char *const paths[] = {
+    static const char *const names[] = {
 #ifdef TRACER_HAS_SQLITE
-        SAMPLES "ranks",        SAMPLES "rocpd",      SAMPLES "rpd",
+        "ranks",    "rocpd",       "rpd",
 #endif
-        SAMPLES "tpu",          SAMPLES "program",    SAMPLES "pftrace",
-        SAMPLES "pftrace_json", SAMPLES "rocprof_v1", SAMPLES "rpd_json",
-        SAMPLES "onnxruntime",  SAMPLES "proton",     SAMPLES "legacy_pytorch"};
-    for (size_t i = 0; i < TR_COUNT(paths); i++)
-        assert_survives(WORDS("triage", paths[i], "--threads", "1", "--stacks"), 0);
-    assert_survives(WORDS("merge", paths[0], "--threads", "1", "--json", "/dev/null"), 0);
-    assert_survives(WORDS("analyze", SAMPLES "pftrace", "--step-range", "layer"), 0);
+        "tpu",      "program",     "pftrace", "pftrace_json",  "rocprof_v1",
+        "rpd_json", "onnxruntime", "proton",  "legacy_pytorch"};
+    for (size_t i = 0; i < TR_COUNT(names); i++) {
+        char path[4096];
+        snprintf(path, sizeof path, "%s%s", SAMPLES, names[i]);
+        assert_survives(WORDS("triage", path, "--threads", "1", "--stacks"), 0);
+        if (!i)
+            assert_survives(WORDS("merge", path, "--threads", "1", "--json", "/dev/null"), 0);
+    }
+    const char *marked = SAMPLES "pftrace";
+    assert_survives(WORDS("analyze", marked, "--step-range", "layer"), 0);
 }
 
 TEST(repairs_survive) {

@@ -45,10 +45,11 @@ static void read_creations(struct tr_nsys *nsys, struct captures *captures) {
 static uint32_t captured_node(const struct captures *captures, int64_t pid, int64_t id) {
     int64_t key[] = {pid, id};
     uint32_t node = tr_pool_find(&captures->nodes, (struct tr_str){(const char *)key, sizeof key});
-    for (size_t i = 0; node != TR_NONE && i < MOST_COPIES && captures->originals.items[node - 1];
-         i++)
+    if (!node || node > captures->originals.count)
+        return 0;
+    for (size_t i = 0; i < MOST_COPIES && captures->originals.items[node - 1]; i++)
         node = captures->originals.items[node - 1];
-    return node == TR_NONE ? 0 : node;
+    return node;
 }
 
 /* Each replay calls the op anew. A user's range around the capture, such as "set-up", says less
