@@ -209,8 +209,8 @@ static enum step read_sequel(struct document *document) {
     }
     if (!sequel || !tr_str_starts_with(tr_str_between(window->at, window->end), sequel))
         return STEP_LOST;
-    window->at += strlen(sequel) - strlen("[");
-    return step_after(read_records(document));
+    window->at += strlen(sequel);
+    return step_after(tr_read_records(reader, UINT64_MAX)); /* a source is split only once */
 }
 
 static bool read_object(struct document *document) {

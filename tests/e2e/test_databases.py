@@ -266,6 +266,10 @@ class Rocm(TracerTest):
         (op,) = self.report(export.bytes())["ops"]
         self.assertEqual((op["name"], op["variants"][0]["input_dims"]), ("aten::mm", [[2, 3]]))
 
+    def test_zero_bytes_in_the_header_of_a_csv_are_damage(self):
+        data = b" " * 600 + b"\r\0Kernel_Name,Start_Timestamp,End_Timestamp\n"
+        self.assertIn("cut short within its header", self.error(data))
+
     def test_a_recording_in_several_forms_counts_once(self):
         self.save(Rocpd().kernel(1, 5, 3).bytes(), "job/7_results.db")
         header = b'"Kind","Kernel_Name","Start_Timestamp","End_Timestamp"\n'

@@ -1,5 +1,6 @@
 """Other writers and eras. These traces are synthetic, and follow the writers' sources."""
 
+import gzip
 import json
 
 from kit import SMALL_TIMES, TracerTest, codes, kernel, launch, op, small_trace, span, times
@@ -194,3 +195,50 @@ class Dialects(TracerTest):
         report = self.report(json.dumps(events).encode())
         self.assertEqual((report["status"], report["sources"][0]["format"]), ("skipped", "chrome"))
         self.assertIn("blink (2), v8 (1)", report["reason"])
+
+
+class OtherWriters(TracerTest):
+    def test_protons_lines_are_one_trace_on_any_number_of_threads(self):
+        lines = []
+        for stream in range(3):
+            event = {"args": {"call_stack": ["ROOT", "a", f"s{stream}", "k"]}, "cat": "kernel"}
+            events = [
+                event | {"dur": 2, "name": "k", "ph": "X", "tid": stream, "ts": 5 * i}
+                for i in range(9000)
+            ]
+            line = {"displayTimeUnit": "us", "traceEvents": events}
+            lines.append(json.dumps(line, separators=(",", ":")).encode())
+        for data in b"\n".join(lines), gzip.compress(b"\n".join(lines)):
+            for threads in 1, 4:
+                report = json.loads(self.text(data, "--json", "-", "--threads", threads))
+                self.assertEqual(times(report), {"s0": 18000, "s1": 18000, "s2": 18000})
+
+    def test_the_legacy_profilers_nested_ops_count_once(self):
+        events = [untyped("conv2d", "CPU functions", 1, 0, 9)]
+        events += [untyped("cudnn", "CUDA functions", 0, 12, 30)]
+        events += [untyped("conv2d", "CUDA functions", 0, 10, 35)]
+        self.assertEqual(times(self.report(events)), {"conv2d": 5, "cudnn": 30})
+
+    def test_a_kernel_of_onnx_runtime_has_the_shapes_of_its_nodes_latest_call(self):
+        events = []
+        for ts, batch in (100, 1), (200, 8):
+            args = {"op_name": "Conv", "input_type_shape": [{"float": [batch, 3]}, {"int64": [2]}]}
+            events += [span("Node", "/a/Conv_kernel_time", ts, 9, args)]
+            args = {"op_name": "Conv", "parent_name": "/a/Conv_kernel_time"}
+            events += [span("Kernel", "k", ts + 20, batch, args, -1, -1)]
+        self.assertEqual(
+            [
+                (v["input_dims"], v["input_type"], v["time_us"])
+                for v in self.report(events)["ops"][0]["variants"]
+            ],
+            [([[8, 3], [2]], ["float", "int64"], 8), ([[1, 3], [2]], ["float", "int64"], 1)],
+        )
+
+    def test_rocprof_v1_has_exact_durations_copies_and_no_barriers(self):
+        events = [
+            label("process", name, pid) for pid, name in enumerate(["COPY", "GPU3", "GPU Barriers"])
+        ]
+        events += [untyped("async_copy", 0, 0, "5", "2", {"DurationNs": "2700"})]
+        events += [untyped("k.kd", 1, 1, "9", "4", {"DurationNs": "4001"})]
+        events += [untyped("<barrier packet>", 2, 1, "9", "50", {"DurationNs": "50000"})]
+        self.assertEqual(times(self.report(events)), {"async_copy": 2.7, "k": 4.001})

@@ -95,9 +95,10 @@ static void keep_row(const struct loader *loader, struct tr_builder *builder) {
 
 static bool read_header(struct loader *loader, struct tr_error *error) {
     struct tr_csv_reader *csv = &loader->csv;
-    if (!tr_csv_next(csv))
-        return csv->window.fault.code != TR_OK;
-    if (csv->cut)
+    bool has_header = tr_csv_next(csv);
+    if (!has_header && csv->window.fault.code)
+        return true;
+    if (!has_header || csv->cut) /* zero bytes end a text too */
         return tr_fail(error, TR_DAMAGED, "this kernel trace is cut short within its header");
     for (size_t i = 0; i < COLUMNS; i++) {
         loader->columns[i] = tr_csv_find(csv, titles[i]);
