@@ -33,7 +33,8 @@ bool tr_parse_request(const struct tr_command_line *line, struct tr_request *req
                                           .window = values[TR_OPT_WINDOW],
                                           .capture = values[TR_OPT_CAPTURE],
                                           .phase = values[TR_OPT_PHASE],
-                                          .steady = values[TR_OPT_STEADY] ? TR_FLAG_GIVEN : NULL},
+                                          .steady = values[TR_OPT_STEADY] ? TR_FLAG_GIVEN : NULL,
+                                          .step_range = values[TR_OPT_STEP_RANGE]},
                             .finds_capture = !values[TR_OPT_NO_CAPTURE],
                             .comm_patterns = tr_repeated(line, TR_OPT_COMM_PATTERN)};
     request->load.strict = values[TR_OPT_STRICT];

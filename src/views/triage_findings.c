@@ -297,13 +297,13 @@ static struct tr_str next_command(struct tr_report *report, const struct tr_stud
     const struct wording *wording = &wordings[finding->code];
     const struct tr_selection *given = &study->selection;
     const char *const names[] = {"step",   "annotation", "device", "stream",
-                                 "window", "capture",    "phase"};
+                                 "window", "capture",    "phase",  "step-range"};
     bool is_of_device = finding->code <= TR_FOUND_EXPOSED_COPIES; /* whatever the filters keep */
     const char *const values[] = {
         given->step,   is_of_device ? NULL : given->annotation,
         given->device, is_of_device ? NULL : given->stream,
         given->window, strcmp(wording->command, "host") == 0 ? NULL : given->capture,
-        given->phase};
+        given->phase,  given->step_range};
     bool has_roof = finding->code == TR_FOUND_UNDER_ROOF || finding->code == TR_FOUND_AT_ROOF;
     const char *options = is_chosen && has_roof ? "--roofline" : wording->options;
     struct tr_buf text = {0};

@@ -212,6 +212,10 @@ class StepRanges(TracerTest):
         report = self.report(self.loop(), "--step-range", "iter", "--step", "2-3")
         self.assertEqual(report["total"], {"launches": 2, "time_us": 5})
 
+    def test_a_findings_next_command_keeps_it(self):
+        report = self.report(self.loop(), "--step-range", "iter", command="triage")
+        self.assertIn("--step-range iter", report["findings"][0]["command"])
+
     def test_a_wrong_name_gets_the_ranges_that_repeat(self):
         self.assertIn("'iter' (6 times)", self.error(self.loop(), "--step-range", "step"))
 

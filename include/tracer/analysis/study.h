@@ -25,6 +25,7 @@ struct tr_selection {
         };
         const char *all[TR_SELECTIONS]; /* by `enum tr_selected` */
     };
+    const char *step_range; /* it selects nothing, but `step` counts by it */
 };
 
 /* Places among the study's steps. Those of one process go from `first` up to `end`, and are steady
