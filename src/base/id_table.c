@@ -41,12 +41,8 @@ int64_t tr_id_table_find(struct tr_id_table *table, int64_t id, int64_t otherwis
     if (if_dense < count && entries[if_dense].id == id &&
         (!if_dense || entries[if_dense - 1].id != id))
         return entries[if_dense].value;
-    size_t low = table->last_found, high = low;
-    for (size_t step = 1; low && entries[low - 1].id >= id; step *= 2)
-        low -= TR_MIN(step, low);
-    for (size_t step = 1; high < count && entries[high].id < id; step *= 2)
-        high += TR_MIN(step, count - high);
-    TR_BISECT(low, high, entries[low].id < id);
+    size_t low = table->last_found;
+    TR_BISECT_NEAR(low, count, entries[low].id < id);
     table->last_found = low;
     return low < count && entries[low].id == id ? entries[low].value : otherwise;
 }

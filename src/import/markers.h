@@ -8,8 +8,8 @@
  * `external_id` is the thread that dispatched it, or 0, and a range's is its correlation, or 0.
  * Ids are unique in the file. False when memory ran out. */
 bool tr_apply_markers(struct tr_trace *trace);
-/* For each instant, the innermost op around it, or TR_NONE. The caller frees them. NULL when
+/* For each span, the innermost op around its start, or TR_NONE. The caller frees them. NULL when
  * memory ran out. */
-uint32_t *tr_ops_around(const struct tr_trace *trace, const struct tr_span *instants, size_t count);
+uint32_t *tr_ops_around(const struct tr_trace *trace, struct tr_spans spans);
 
 #endif

@@ -38,4 +38,17 @@ uint32_t *tr_sorted_indexes(size_t count, tr_row_order order, const void *contex
         (at) = low_;                                                                               \
     } while (0)
 
+/* The same over all indexes under `count`, where `at` starts as a guess of at most `count`. It is
+ * quickest if the guess is near. */
+#define TR_BISECT_NEAR(at, count, is_before)                                                       \
+    do {                                                                                           \
+        size_t from_ = (at), to_ = from_;                                                          \
+        for (size_t step_ = 1; from_ && ((at) = from_ - 1, !(is_before)); step_ *= 2)              \
+            from_ -= TR_MIN(step_, from_);                                                         \
+        for (size_t step_ = 1; to_ < (count) && ((at) = to_, (is_before)); step_ *= 2)             \
+            to_ += TR_MIN(step_, (count)-to_);                                                     \
+        (at) = from_;                                                                              \
+        TR_BISECT(at, to_, is_before);                                                             \
+    } while (0)
+
 #endif

@@ -90,9 +90,8 @@ void tr_find_captured_ops(struct tr_nsys *nsys) {
     if (!nsys->nodes.entries.count || !trace->ops.count)
         return;
     read_creations(nsys, &captures);
-    uint32_t *ops = nsys->builder->failed
-                        ? NULL
-                        : tr_ops_around(trace, captures.creations.items, captures.creations.count);
+    uint32_t *ops =
+        nsys->builder->failed ? NULL : tr_ops_around(trace, TR_SPANS(captures.creations));
     if (ops)
         give_ops(nsys, &captures, ops);
     nsys->builder->failed |= !ops;
