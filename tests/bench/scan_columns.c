@@ -1,4 +1,5 @@
-/* The floor for reading a SQLite file: steps through each query's rows, and fetches every value. */
+/* The floor for reading a SQLite file: steps through each query's rows, and fetches each as a
+ * number. */
 #include <sqlite3.h>
 #include <stdio.h>
 
@@ -12,12 +13,8 @@ int main(int argc, char **argv) {
         sqlite3_stmt *query = NULL;
         result = sqlite3_prepare_v2(database, argv[i], -1, &query, NULL);
         for (int count = sqlite3_column_count(query); query && sqlite3_step(query) == SQLITE_ROW;) {
-            for (int column = 0; column < count; column++) {
-                sqlite3_value *value = sqlite3_column_value(query, column);
-                sum += (unsigned long long)(sqlite3_value_type(value) == SQLITE_TEXT
-                                                ? sqlite3_value_bytes(value)
-                                                : sqlite3_value_int64(value));
-            }
+            for (int column = 0; column < count; column++)
+                sum += (unsigned long long)sqlite3_column_int64(query, column);
         }
         result = result == SQLITE_OK ? sqlite3_finalize(query) : result;
     }

@@ -302,6 +302,15 @@ class UntrustedFiles(TracerTest):
         run = self.run_tracer("analyze", "-", input=data, env={"TMPDIR": "absent"}, code=1)
         self.assertIn(b"cannot unpack it into absent", run.stderr)
 
+    def test_a_table_of_many_batches_reads_alike_on_one_thread_and_two(self):
+        export = Nsys()
+        for number in range(1, 40001):
+            export.range(f"aten::op{number % 2}, op_id = {number}", 10 * number, 5)
+            export.launch(number, 10 * number + 1, 1 + number % 2)
+        for threads in 1, 2:
+            report = self.report(export.bytes(), "--threads", threads)
+            self.assertEqual(times(report), {"aten::op0": 20000, "aten::op1": 40000})
+
     def test_a_write_ahead_log_is_named_and_left_alone(self):
         path = self.save(Nsys().launch(1, 5, 3).bytes(), "job/a?b#c%20.sqlite")
         writer = sqlite3.connect(path)

@@ -52,17 +52,23 @@ static void end_scan(struct tr_scan *scan, int result) {
         tr_note_damage(database->recording,
                        "the database is damaged: its table %s ends after %" PRIu64 " row%s (%s)",
                        scan->table, scan->rows, tr_plural(scan->rows), sqlite3_errstr(result));
-    sqlite3_finalize(scan->statement);
-    scan->statement = NULL;
+    tr_row_reader_free(scan->reader);
+    scan->reader = NULL;
 }
 
-static struct tr_scan start_scan(struct tr_database *database, const char *table,
-                                 const char *query) {
-    struct tr_scan scan = {database, NULL, table, 0};
-    int result = query ? sqlite3_prepare_v2(database->connection, query, -1, &scan.statement, NULL)
+static struct tr_scan start_scan(struct tr_database *database, const char *table, const char *query,
+                                 uint64_t text_columns) {
+    struct tr_scan scan = {.database = database, .table = table};
+    sqlite3_stmt *statement = NULL;
+    int result = query ? sqlite3_prepare_v2(database->connection, query, -1, &statement, NULL)
                        : SQLITE_NOMEM;
-    if (result != SQLITE_OK)
-        end_scan(&scan, result);
+    if (result == SQLITE_OK) {
+        scan.width = (size_t)sqlite3_column_count(statement);
+        scan.reader = tr_row_reader_new(statement, text_columns,
+                                        database->recording->builder->options->json.threads > 1);
+    }
+    if (!scan.reader)
+        end_scan(&scan, result == SQLITE_OK ? SQLITE_NOMEM : result);
     return scan;
 }
 
@@ -80,9 +86,9 @@ bool tr_database_open(struct tr_database *database) {
         return false;
     }
     /* A virtual table has no page of its own. */
-    struct tr_scan scan =
-        start_scan(database, "sqlite_master",
-                   "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0");
+    struct tr_scan scan = start_scan(
+        database, "sqlite_master",
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0", UINT64_MAX);
     while (tr_next_row(&scan))
         tr_pool_intern(&database->tables, tr_text_at(&scan, 0));
     return !database->tables.failed || tr_out_of_memory(database->error);
@@ -106,17 +112,22 @@ uint32_t tr_next_table(const struct tr_database *database, const char *prefix, u
     return 0;
 }
 
+static struct tr_str take_column(struct tr_str *columns) {
+    struct tr_str name = tr_str_take(columns, ' ');
+    return tr_str_after(name, tr_str_starts_with(name, "$"));
+}
+
 /* Bit i is set if the table stores the i-th of the columns. One that it computes does not count. */
 static uint64_t stored_columns(struct tr_database *database, const char *table,
                                const char *columns) {
     char *query = sqlite3_mprintf("PRAGMA table_info(\"%w\")", table);
-    struct tr_scan scan = start_scan(database, table, query);
+    struct tr_scan scan = start_scan(database, table, query, UINT64_MAX);
     uint64_t stored = 0;
     while (tr_next_row(&scan)) {
         const char *name = tr_text_at(&scan, 1).data;
         struct tr_str rest = tr_str_of(columns);
         for (uint64_t bit = 1; rest.size; bit <<= 1)
-            stored |= tr_str_is_nocase(tr_str_take(&rest, ' '), name) ? bit : 0;
+            stored |= tr_str_is_nocase(take_column(&rest), name) ? bit : 0;
     }
     sqlite3_free(query);
     return stored;
@@ -124,44 +135,54 @@ static uint64_t stored_columns(struct tr_database *database, const char *table,
 
 struct tr_scan tr_scan_table(struct tr_database *database, const char *table, const char *columns) {
     if (database->error->code || !tr_has_table(database, table))
-        return (struct tr_scan){database, NULL, table, 0};
-    uint64_t stored = stored_columns(database, table, columns);
+        return (struct tr_scan){.database = database, .table = table};
+    uint64_t stored = stored_columns(database, table, columns), texts = 0, bit = 1;
     sqlite3_str *text = sqlite3_str_new(NULL);
     sqlite3_str_appendall(text, "SELECT ");
-    for (struct tr_str rest = tr_str_of(columns); rest.size; stored >>= 1) {
-        struct tr_str name = tr_str_take(&rest, ' ');
-        sqlite3_str_appendf(text, stored & 1 ? "\"%.*s\"" : "NULL", TR_STR_ARGS(name));
+    for (struct tr_str rest = tr_str_of(columns); rest.size; bit <<= 1) {
+        texts |= tr_str_starts_with(rest, "$") ? bit : 0;
+        struct tr_str name = take_column(&rest);
+        sqlite3_str_appendf(text, stored & bit ? "\"%.*s\"" : "NULL", TR_STR_ARGS(name));
         sqlite3_str_appendall(text, rest.size ? ", " : "");
     }
     sqlite3_str_appendf(text, " FROM \"%w\" NOT INDEXED", table);
     char *query = sqlite3_str_finish(text);
-    struct tr_scan scan = start_scan(database, table, query);
+    struct tr_scan scan = start_scan(database, table, query, texts);
     sqlite3_free(query);
     return scan;
 }
 
+/* SQLITE_ROW if it moved to one. */
+static int advance(struct tr_scan *scan) {
+    while (!scan->batch || scan->row_end == scan->batch->cells.count) {
+        if (scan->batch && scan->batch->result != SQLITE_ROW)
+            return scan->batch->result;
+        scan->batch = tr_next_batch(scan->reader);
+        scan->row_end = 0;
+    }
+    scan->row = scan->batch->cells.items + scan->row_end;
+    scan->row_end += scan->width;
+    return ++scan->rows > scan->database->file->size / SMALLEST_ROW ? SQLITE_CORRUPT : SQLITE_ROW;
+}
+
 bool tr_next_row(struct tr_scan *scan) {
     struct tr_database *database = scan->database;
-    if (!scan->statement)
+    if (!scan->reader)
         return false;
-    int result = tr_recording_goes_on(database->recording, database->error)
-                     ? sqlite3_step(scan->statement)
-                     : SQLITE_DONE;
-    if (result == SQLITE_ROW && ++scan->rows > database->file->size / SMALLEST_ROW)
-        result = SQLITE_CORRUPT;
+    int result =
+        tr_recording_goes_on(database->recording, database->error) ? advance(scan) : SQLITE_DONE;
     if (result != SQLITE_ROW)
         end_scan(scan, result);
     return result == SQLITE_ROW;
 }
 
 struct tr_str tr_text_at(const struct tr_scan *scan, int column) {
-    sqlite3_value *value = sqlite3_column_value(scan->statement, column);
-    if (sqlite3_value_type(value) == SQLITE_NULL)
+    uint32_t size;
+    if (scan->row[column] == TR_ABSENT)
         return TR_STR("");
-    const char *text = (const char *)sqlite3_value_text(value);
-    scan->database->recording->builder->failed |=
-        !text && sqlite3_errcode(scan->database->connection) == SQLITE_NOMEM;
-    return text ? (struct tr_str){text, (size_t)sqlite3_value_bytes(value)} : TR_STR("");
+    const char *stored = scan->batch->texts.items + scan->row[column];
+    memcpy(&size, stored, sizeof size);
+    return (struct tr_str){stored + sizeof size, size};
 }
 
 void tr_axes_at(const struct tr_scan *scan, int first, int64_t *sizes) {

@@ -5,9 +5,8 @@
 #define TRACER_IMPORT_SQLITE_DATABASE_H
 
 #include "../native/recording.h"
+#include "rows.h"
 #include "tracer/base/id_table.h"
-
-#include <sqlite3.h>
 
 /* Set the first three and zero the rest. It must not move. */
 struct tr_database {
@@ -34,20 +33,23 @@ uint32_t tr_next_table(const struct tr_database *database, const char *prefix, u
 
 struct tr_scan {
     struct tr_database *database;
-    sqlite3_stmt *statement;
     const char *table;
     uint64_t rows;
+    struct tr_row_reader *reader; /* NULL at the end */
+    const struct tr_row_batch *batch;
+    size_t width, row_end; /* in the batch's cells */
+    const int64_t *row;
 };
 
-/* `columns` has spaces between the names. One that the table lacks is null in every row, and a
- * table that the file lacks has no rows. Go on until tr_next_row is false. */
+/* `columns` has spaces between the names, and a $ before those of texts. One that the table lacks
+ * is null in every row, and a table that the file lacks has no rows. Go on until tr_next_row is
+ * false, and start no other scan before then. */
 struct tr_scan tr_scan_table(struct tr_database *database, const char *table, const char *columns);
 bool tr_next_row(struct tr_scan *scan);
 
 /* TR_ABSENT unless it is a number. */
 static inline int64_t tr_number_at(const struct tr_scan *scan, int column) {
-    sqlite3_value *value = sqlite3_column_value(scan->statement, column);
-    return sqlite3_value_type(value) <= SQLITE_FLOAT ? sqlite3_value_int64(value) : TR_ABSENT;
+    return scan->row[column];
 }
 
 /* Empty for null. It lasts until the next row, and a NUL follows it. */

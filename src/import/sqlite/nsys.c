@@ -167,7 +167,7 @@ void tr_read_nsys(struct tr_database *database) {
         .database = database, .recording = database->recording, .builder = builder};
     builder->trace.format = "nsys";
     builder->trace.zero_is_a_time = true; /* the session's start */
-    tr_load_strings(database, "StringIds", "id value", &nsys.strings);
+    tr_load_strings(database, "StringIds", "id $value", &nsys.strings);
     read_kernels(&nsys);
     read_copies(&nsys);
     read_memsets(&nsys);

@@ -1,7 +1,7 @@
 /* Nsight Systems: NVTX ranges, and what NCCL says of its calls in them. */
 #include "nsys.h"
 
-#define COLUMNS "start end eventType globalTid endGlobalTid text textId jsonText jsonTextId"
+#define COLUMNS "start end eventType globalTid endGlobalTid $text textId $jsonText jsonTextId"
 enum {
     START,
     END,

@@ -19,7 +19,7 @@ static void read_devices(struct tr_nsys *nsys) {
         tr_id_table_add(&gpu_ids, ordinal_key(tr_number_at(&scan, 0), tr_number_at(&scan, 1)),
                         tr_number_at(&scan, 2));
     scan = tr_scan_table(nsys->database, "TARGET_INFO_GPU",
-                         "id cuDevice name computeMajor computeMinor smCount totalMemory");
+                         "id cuDevice $name computeMajor computeMinor smCount totalMemory");
     while (tr_next_row(&scan)) {
         struct tr_device device = {.name = tr_add_text(nsys->builder, tr_text_at(&scan, 2)),
                                    .major = small_number(tr_number_at(&scan, 3)),
@@ -58,7 +58,7 @@ static void read_rank(struct tr_nsys *nsys) {
         only = nsys->recording->processes.items[i].has_work ? &nsys->recording->processes.items[i]
                                                             : only;
     }
-    struct tr_scan scan = tr_scan_table(nsys->database, "META_DATA_CAPTURE", "name value");
+    struct tr_scan scan = tr_scan_table(nsys->database, "META_DATA_CAPTURE", "$name $value");
     while (tr_next_row(&scan)) {
         struct tr_str value = tr_text_at(&scan, 1), name = tr_str_take(&value, '=');
         value = tr_str_after(value, tr_str_starts_with(value, "\""));
@@ -84,13 +84,13 @@ void tr_read_nsys_target(struct tr_nsys *nsys) {
     const char *export =
         tr_has_table(database, "META_DATA_EXPORT") ? "META_DATA_EXPORT" : "EXPORT_META_DATA";
     struct tr_setting schema =
-        tr_read_setting(database, export, "name value", "EXPORT_SCHEMA_VERSION");
+        tr_read_setting(database, export, "$name $value", "EXPORT_SCHEMA_VERSION");
     tr_warn_of_newer_schema(database, &schema, 3);
     add_version(nsys->builder, "nsys_version",
-                tr_read_setting(database, export, "name value", "EXPORT_PRODUCT_VERSION"));
+                tr_read_setting(database, export, "$name $value", "EXPORT_PRODUCT_VERSION"));
     add_version(
         nsys->builder, "cuda_driver_version",
-        tr_read_setting(database, "TARGET_INFO_SYSTEM_ENV", "name value", "CudaDriverVersion"));
+        tr_read_setting(database, "TARGET_INFO_SYSTEM_ENV", "$name $value", "CudaDriverVersion"));
     struct tr_scan scan = tr_scan_table(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs");
     while (tr_next_row(&scan))
         tr_set_base_time(nsys->builder, tr_number_at(&scan, 0));

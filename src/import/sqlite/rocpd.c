@@ -44,7 +44,7 @@ static int64_t pid_at(const struct rocpd *rocpd, const struct tr_scan *scan, int
 }
 
 static void read_processes(struct rocpd *rocpd) {
-    struct tr_scan scan = scan_of(rocpd, "info_process", "id environment");
+    struct tr_scan scan = scan_of(rocpd, "info_process", "id $environment");
     while (tr_next_row(&scan)) {
         size_t known = rocpd->recording->processes.count;
         tr_recorded_process(rocpd->recording, pid_at(rocpd, &scan, 0));
@@ -66,7 +66,7 @@ static bool is_marker(struct rocpd *rocpd, int64_t category) {
 }
 
 static void read_events(struct rocpd *rocpd) {
-    struct tr_scan scan = scan_of(rocpd, "event", "id stack_id category_id extdata");
+    struct tr_scan scan = scan_of(rocpd, "event", "id stack_id category_id $extdata");
     while (tr_next_row(&scan)) {
         struct event event = {tr_number_at(&scan, 1), tr_number_at(&scan, 2), NULL};
         cJSON *details = is_marker(rocpd, event.category) ? json_at(&scan, 3) : NULL;
@@ -195,7 +195,7 @@ static void read_copies(struct rocpd *rocpd) {
 }
 
 static void number_gpus(struct rocpd *rocpd) {
-    struct tr_scan scan = scan_of(rocpd, "info_agent", "id type type_index");
+    struct tr_scan scan = scan_of(rocpd, "info_agent", "id $type type_index");
     while (tr_next_row(&scan)) {
         if (tr_str_is(tr_text_at(&scan, 1), "GPU"))
             tr_id_table_add(&rocpd->gpus, tr_number_at(&scan, 0), tr_number_at(&scan, 2));
@@ -210,7 +210,7 @@ static int32_t small_member(const cJSON *object, const char *key) {
 /* Those from `first` on ran this process's work. */
 static void describe_gpus(struct rocpd *rocpd, size_t first) {
     const struct tr_recording *recording = rocpd->recording;
-    struct tr_scan scan = scan_of(rocpd, "info_agent", "id product_name extdata");
+    struct tr_scan scan = scan_of(rocpd, "info_agent", "id $product_name $extdata");
     while (tr_next_row(&scan)) {
         int64_t number = scan.rows <= TR_MOST_DEVICES ? gpu_at(rocpd, &scan, 0) : -1;
         for (size_t i = first; number >= 0 && i < recording->gpus.count; i++) {
@@ -233,14 +233,14 @@ static void read_process(struct rocpd *rocpd) {
     struct tr_database *database = rocpd->database;
     size_t known_gpus = rocpd->recording->gpus.count;
     struct tr_setting schema =
-        tr_read_setting(database, table_of(rocpd, "metadata"), "tag value", "schema_version");
+        tr_read_setting(database, table_of(rocpd, "metadata"), "$tag $value", "schema_version");
     if (tr_is_newer(&schema, 3))
         tr_fail(database->error, TR_UNSUPPORTED,
                 "this rocpd database has schema %s, and tracer reads those up to 3; convert it "
                 "with: rocpd convert -i FILE -f pftrace",
                 schema.text);
-    tr_load_strings(database, table_of(rocpd, "string"), "id string", &rocpd->strings);
-    tr_load_strings(database, table_of(rocpd, "info_kernel_symbol"), "id display_name",
+    tr_load_strings(database, table_of(rocpd, "string"), "id $string", &rocpd->strings);
+    tr_load_strings(database, table_of(rocpd, "info_kernel_symbol"), "id $display_name",
                     &rocpd->kernels);
     read_processes(rocpd);
     number_gpus(rocpd);

@@ -14,11 +14,8 @@ struct rpd {
 static void read_pairs(struct rpd *rpd, const char *table, const char *columns,
                        struct tr_id_table *pairs) {
     for (struct tr_scan scan = tr_scan_table(rpd->database, table, columns); tr_next_row(&scan);) {
-        struct tr_str text =
-            tr_number_at(&scan, 1) == TR_ABSENT ? tr_text_at(&scan, 1) : TR_STR("");
-        int64_t value = tr_number_at(&scan, 1);
-        if (text.size ? tr_str_first_number(text, &value) : value >= 0)
-            tr_id_table_add(pairs, tr_number_at(&scan, 0), value);
+        if (tr_number_at(&scan, 1) >= 0)
+            tr_id_table_add(pairs, tr_number_at(&scan, 0), tr_number_at(&scan, 1));
     }
 }
 
@@ -123,12 +120,12 @@ void tr_read_rpd(struct tr_database *database) {
     struct tr_builder *builder = database->recording->builder;
     struct rpd rpd = {.database = database, .recording = database->recording, .builder = builder};
     struct tr_setting schema =
-        tr_read_setting(database, "rocpd_metadata", "tag value", "schema_version");
+        tr_read_setting(database, "rocpd_metadata", "$tag $value", "schema_version");
     builder->trace.format = "rpd";
     tr_warn_of_newer_schema(database, &schema, 3);
-    tr_load_strings(database, "rocpd_string", "id string", &rpd.strings);
-    tr_load_strings(database, "rocpd_ustring", "id string", &rpd.unique_strings);
-    tr_load_strings(database, "ext_autogradapi", "api_ptr_id sizes", &rpd.sizes);
+    tr_load_strings(database, "rocpd_string", "id $string", &rpd.strings);
+    tr_load_strings(database, "rocpd_ustring", "id $string", &rpd.unique_strings);
+    tr_load_strings(database, "ext_autogradapi", "api_ptr_id $sizes", &rpd.sizes);
     read_pairs(&rpd, "ext_autogradapi", "api_ptr_id seq", &rpd.sequences);
     read_calls(&rpd);
     if (builder->options->needs & TR_NEED_DETAILS)
