@@ -29,6 +29,12 @@ void tr_describe_gpu(struct tr_builder *builder, struct tr_gpu gpu, struct tr_de
     tr_add_device(builder, device);
 }
 
+void tr_add_version(struct tr_builder *builder, struct tr_str name, struct tr_str value) {
+    struct tr_version version = {tr_add_text(builder, name), tr_add_text(builder, value)};
+    if (version.value)
+        TR_ADD_ROW(builder, &builder->trace.versions, version);
+}
+
 void tr_set_base_time(struct tr_builder *builder, int64_t time) {
     builder->trace.base_time = time > 0 && time <= TR_MAX_TIME ? time : 0;
 }

@@ -69,9 +69,18 @@ static inline int32_t tr_device_number(int64_t number) {
     return number >= 0 && number <= INT32_MAX ? (int32_t)number : -1;
 }
 
+/* A device's version or count of units; 0 if it is absent or absurd. */
+static inline int32_t tr_device_property(int64_t number) {
+    return TR_MAX(tr_device_number(number), 0);
+}
+
+#define TR_UNKNOWN_PROCESS "an unknown process"
+
 void tr_add_device(struct tr_builder *builder, struct tr_device device);
 /* Adds the device as that GPU. */
 void tr_describe_gpu(struct tr_builder *builder, struct tr_gpu gpu, struct tr_device device);
+/* Leaves out one whose value is empty. */
+void tr_add_version(struct tr_builder *builder, struct tr_str name, struct tr_str value);
 /* Leaves an absurd one at 0. */
 void tr_set_base_time(struct tr_builder *builder, int64_t time);
 /* A kernel's name without the ".kd" of AMD's symbols. */

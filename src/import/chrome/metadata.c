@@ -19,12 +19,6 @@ static int32_t small_number(const char *value, int64_t otherwise) {
     return (int32_t)otherwise;
 }
 
-static void add_version(struct tr_builder *builder, struct tr_str name, struct tr_str value) {
-    struct tr_version version = {tr_add_text(builder, name), tr_add_text(builder, value)};
-    if (version.value)
-        TR_ADD_ROW(builder, &builder->trace.versions, version);
-}
-
 static void read_device(struct tr_part *part, struct tr_lexer *lexer, const char *properties) {
     enum {
         ID = 1,
@@ -75,8 +69,8 @@ static void read_rank(struct tr_part *part, struct tr_lexer *lexer, const char *
     tr_json_pick(lexer, info, paths, PATHS, found);
     trace->has_rank = take_number(found[RANK], INT32_MAX, &trace->rank);
     trace->world_size = small_number(found[WORLD_SIZE], 0);
-    add_version(&part->builder, TR_STR("nccl_version"),
-                tr_json_text(lexer, found[NCCL], &part->parser.decoded));
+    tr_add_version(&part->builder, TR_STR("nccl_version"),
+                   tr_json_text(lexer, found[NCCL], &part->parser.decoded));
 }
 
 bool tr_part_keep_member(void *whole, struct tr_str key, struct tr_str value,
@@ -86,7 +80,7 @@ bool tr_part_keep_member(void *whole, struct tr_str key, struct tr_str value,
         bool quoted = *value.data == '"';
         struct tr_json_string text = {{value.data + quoted, value.size - 2 * (size_t)quoted},
                                       quoted};
-        add_version(&part->builder, key, tr_json_decode(text, &part->parser.decoded));
+        tr_add_version(&part->builder, key, tr_json_decode(text, &part->parser.decoded));
     }
     if (tr_str_is(key, "baseTimeNanoseconds"))
         part->builder.trace.base_time = TR_MAX(tr_json_natural(value.data), 0);

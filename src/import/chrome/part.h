@@ -115,7 +115,6 @@ void tr_name_own_op(struct tr_builder *builder, struct tr_work *work,
 /* The same for the list of Proton's scopes around it. */
 void tr_name_scoped_op(struct tr_builder *builder, struct tr_work *work, uint32_t scopes);
 
-#define TR_UNKNOWN_PROCESS "an unknown process"
 /* Splits each of the trace's processes that has several host pids, by the evidence of its ids. */
 bool tr_split_by_hosts(struct tr_builder *builder);
 

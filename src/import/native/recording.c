@@ -138,7 +138,7 @@ void tr_note_variable(struct tr_recorded_process *process, struct tr_str name,
 }
 
 static struct tr_process describe(struct tr_builder *builder, struct tr_recorded_process process) {
-    char name[48] = "an unknown process";
+    char name[48] = TR_UNKNOWN_PROCESS;
     if (process.pid != TR_ABSENT)
         snprintf(name, sizeof name, "%s %" PRId64, process.rank >= 0 ? "rank" : "pid",
                  process.rank >= 0 ? process.rank : process.pid);

@@ -25,10 +25,6 @@ static enum tr_likeness sniff(struct tr_str head) {
                : TR_UNLIKE;
 }
 
-static int32_t small_stat(const struct tr_stats *stats, enum tr_stat stat) {
-    return TR_MAX(tr_device_number(tr_stat(stats, stat).number), 0);
-}
-
 static int64_t rate_of(const struct tr_stats *stats, enum tr_stat stat, double unit) {
     double rate = tr_stat(stats, stat).real * unit;
     return rate > 0 && rate < 9e18 ? (int64_t)rate : 0;
@@ -40,9 +36,9 @@ static void describe_device(struct tr_plane *plane, const struct tr_stats *stats
     struct tr_device device = {
         .name =
             tr_add_text(builder, tr_stat(stats, is_tpu ? TR_STAT_TPU_NAME : TR_STAT_GPU_NAME).text),
-        .major = small_stat(stats, TR_STAT_MAJOR),
-        .minor = small_stat(stats, TR_STAT_MINOR),
-        .units = small_stat(stats, TR_STAT_CORES),
+        .major = tr_device_property(tr_stat(stats, TR_STAT_MAJOR).number),
+        .minor = tr_device_property(tr_stat(stats, TR_STAT_MINOR).number),
+        .units = tr_device_property(tr_stat(stats, TR_STAT_CORES).number),
         .memory = TR_MAX(tr_stat(stats, TR_STAT_MEMORY).number, 0),
         .peak_flops = rate_of(stats, TR_STAT_TERAFLOPS, 1e12),
         .peak_bandwidth = rate_of(stats, TR_STAT_GIGABYTES, 1e9)};

@@ -1,10 +1,6 @@
 /* Nsight Systems: the machine and the session. */
 #include "nsys.h"
 
-static int32_t small_number(int64_t number) {
-    return TR_MAX(tr_device_number(number), 0);
-}
-
 static int64_t ordinal_key(int64_t pid, int64_t ordinal) {
     return (pid & 0xffffff) << 32 | (uint32_t)ordinal;
 }
@@ -22,9 +18,9 @@ static void read_devices(struct tr_nsys *nsys) {
                          "id cuDevice $name computeMajor computeMinor smCount totalMemory");
     while (tr_next_row(&scan)) {
         struct tr_device device = {.name = tr_add_text(nsys->builder, tr_text_at(&scan, 2)),
-                                   .major = small_number(tr_number_at(&scan, 3)),
-                                   .minor = small_number(tr_number_at(&scan, 4)),
-                                   .units = small_number(tr_number_at(&scan, 5)),
+                                   .major = tr_device_property(tr_number_at(&scan, 3)),
+                                   .minor = tr_device_property(tr_number_at(&scan, 4)),
+                                   .units = tr_device_property(tr_number_at(&scan, 5)),
                                    .memory = TR_MAX(tr_number_at(&scan, 6), 0)};
         int64_t id = tr_number_at(&scan, 0), ordinal = tr_number_at(&scan, 1);
         tr_id_table_add(&by_id, id, (int64_t)listed.count);
@@ -72,13 +68,6 @@ static void read_rank(struct tr_nsys *nsys) {
     }
 }
 
-static void add_version(struct tr_builder *builder, const char *name, struct tr_setting value) {
-    if (*value.text)
-        TR_ADD_ROW(builder, &builder->trace.versions,
-                   ((struct tr_version){tr_add_text(builder, tr_str_of(name)),
-                                        tr_add_text(builder, tr_str_of(value.text))}));
-}
-
 void tr_read_nsys_target(struct tr_nsys *nsys) {
     struct tr_database *database = nsys->database;
     const char *export =
@@ -86,11 +75,12 @@ void tr_read_nsys_target(struct tr_nsys *nsys) {
     struct tr_setting schema =
         tr_read_setting(database, export, "$name $value", "EXPORT_SCHEMA_VERSION");
     tr_warn_of_newer_schema(database, &schema, 3);
-    add_version(nsys->builder, "nsys_version",
-                tr_read_setting(database, export, "$name $value", "EXPORT_PRODUCT_VERSION"));
-    add_version(
-        nsys->builder, "cuda_driver_version",
-        tr_read_setting(database, "TARGET_INFO_SYSTEM_ENV", "$name $value", "CudaDriverVersion"));
+    struct tr_setting product = tr_read_setting(database, export, "$name $value",
+                                                "EXPORT_PRODUCT_VERSION"),
+                      driver = tr_read_setting(database, "TARGET_INFO_SYSTEM_ENV", "$name $value",
+                                               "CudaDriverVersion");
+    tr_add_version(nsys->builder, TR_STR("nsys_version"), tr_str_of(product.text));
+    tr_add_version(nsys->builder, TR_STR("cuda_driver_version"), tr_str_of(driver.text));
     struct tr_scan scan = tr_scan_table(database, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs");
     while (tr_next_row(&scan))
         tr_set_base_time(nsys->builder, tr_number_at(&scan, 0));
