@@ -18,6 +18,7 @@ static struct tr_roof roof_of(const struct tr_known_device *device, int partitio
                            origin,
                            !from_vendor,
                            .partitions = partitions,
+                           .units = device->units / partitions,
                            .cache_megabytes = device->cache_megabytes,
                            .achieved_by = device->achieved_by};
     for (size_t i = 0; i < TR_PEAKS; i++) {

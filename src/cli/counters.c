@@ -70,9 +70,11 @@ const struct tr_command tr_counters_command = {
     .takes_more = true,
     .summary = "why one kernel is slow, down to the source line",
     .description =
-        "Reads hardware counters of unitrace, Nsight Compute or rocprofv3, from files or folders, "
+        "Reads hardware counters of unitrace, Nsight Compute, rocprofv3, rocprof-compute or "
+        "Kineto, from files or folders, "
         "and joins them by kernel and launch shape. Each kernel gets a route, its stalls, "
-        "occupancy, traffic and roofline, and findings.",
+        "occupancy, traffic and roofline, and findings. From a verbose log of oneDNN it ranks the "
+        "primitives.",
     .outline = &tr_counters_outline,
     .groups = groups,
     .examples = examples,

@@ -91,6 +91,8 @@ void tr_identify(const char *path, unsigned wanted, const struct tr_simd *simd,
     identity->is_recognized = is_binary(&source) || tr_lookalike(head).advice;
     identity->kinds = (!is_json && tr_looks_like_aie(head) ? TR_AIE_CAPTURE : 0) |
                       (is_aie_timeline(head) ? TR_AIE_TIMELINE : 0);
+    if (wanted == TR_COUNTER_FILE && tr_may_hold_counter_ranges(head))
+        identity->kinds |= TR_COUNTER_FILE;
     if (wanted & TR_TRACE_FILE)
         look_for_trace(&source, simd, identity);
     tr_source_close(&source);

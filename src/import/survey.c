@@ -38,6 +38,13 @@ static bool is_named_like_trace(const struct tr_found_file *file) {
            ((has_word || file->was_named) && (is_json || is_packed));
 }
 
+static bool is_named_like_counters(const char *path) {
+    struct tr_str name = tr_without_packing_suffixes(tr_base_name(path)), suffix = name;
+    while (name.size)
+        suffix = tr_str_take(&name, '.');
+    return tr_str_is_among_nocase(suffix, "csv tsv xlsx ncu-rep nsight-cuprof-report db");
+}
+
 /* A file that holds no trace may still have been meant to. */
 static bool was_meant_as_trace(const struct tr_found_file *file) {
     struct tr_str name = tr_base_name(file->path);
@@ -76,7 +83,8 @@ static bool judge(unsigned wanted, struct tr_identity *identity, struct tr_found
     file->code = identity->refusal.code;
     file->reason = identity->refusal.message;
     if (!(wanted & TR_TRACE_FILE)) /* loading explains what is wrong with it */
-        return file->was_named || file->code == TR_IO;
+        return file->was_named || file->code == TR_IO ||
+               (wanted == TR_COUNTER_FILE && is_named_like_counters(file->path));
     bool was_meant = !file->format && was_meant_as_trace(file);
     file->status = was_meant ? TR_UNREADABLE : TR_NOT_SUPPORTED;
     return was_meant || file->format || file->was_named;
@@ -130,7 +138,13 @@ static bool add_file(struct tr_survey *survey, const char *path, bool was_named,
         if (seen)
             identity = *seen;
         else
-            tr_identify(path, survey->wanted, survey->simd, &identity);
+            tr_identify(path, survey->wanted | survey->noted, survey->simd, &identity);
+        bool is_passed_over =
+            !was_named && (identity.kinds & survey->noted) && !(identity.kinds & survey->wanted);
+        if (is_passed_over)
+            return tr_warn(
+                &survey->warnings, "counter_file", 1,
+                "%s: passed over, since it holds counters; read it with 'tracer counters'", path);
         if (!judge(survey->wanted, &identity, &file)) {
             tr_note_other(survey, path);
             return identity.refusal.code != TR_NO_MEMORY;
@@ -178,7 +192,7 @@ static void *identify_listed(void *context, size_t index) {
     bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
     struct tr_identity *identity = is_file ? malloc(sizeof *identity) : NULL;
     if (identity)
-        tr_identify(path, survey->wanted, survey->simd, identity);
+        tr_identify(path, survey->wanted | survey->noted, survey->simd, identity);
     return identity;
 }
 

@@ -5,18 +5,40 @@ const char *const tr_sampled_stall_names[TR_STALLS] = {
     "PSDepStall", "PipeStall", "SendStall", "OtherStall"};
 
 struct kernel_key {
-    int64_t vendor, name, suffix, launch;
+    int64_t vendor, name, suffix, launch, op, op_dims, is_host_call;
 };
 
 static uint32_t find_or_add(struct tr_counters *counters, struct tr_counted_kernel kernel,
                             int64_t launch) {
-    struct kernel_key key = {kernel.vendor, kernel.key, kernel.suffix, launch};
+    struct kernel_key key = {kernel.vendor,
+                             kernel.key,
+                             kernel.suffix,
+                             launch,
+                             kernel.op,
+                             kernel.op_dims,
+                             kernel.kind == TR_HOST_CALL};
     uint32_t id = tr_pool_intern_key(&counters->kernel_keys, &key, sizeof key);
     kernel.first_reading = kernel.last_reading = kernel.first_ip = TR_NONE;
     memset(kernel.first_launches, 0xff, sizeof kernel.first_launches);
     counters->failed |=
         !id || (id > counters->kernels.count && !TR_PUSH(&counters->kernels, kernel));
-    return counters->failed ? TR_NONE : id - 1;
+    if (counters->failed)
+        return TR_NONE;
+    counters->kernels.items[id - 1].folder =
+        counters->files.items[counters->files.count - 1].folder;
+    return id - 1;
+}
+
+struct tr_counter_file *tr_add_counter_file(struct tr_counters *counters, const char *path) {
+    struct tr_str folder = tr_folder_of(path);
+    struct tr_counter_file file = {
+        .path = path,
+        .folder = tr_pool_intern(&counters->folders, folder.size ? folder : TR_STR("./"))};
+    counters->failed |= !file.folder ||
+                        (file.folder > counters->devices.count &&
+                         !TR_PUSH(&counters->devices, (struct tr_counted_device){0})) ||
+                        !TR_PUSH(&counters->files, file);
+    return counters->failed ? NULL : &counters->files.items[counters->files.count - 1];
 }
 
 /* Demangling is slow, so each spelling goes through it once. */
@@ -29,20 +51,25 @@ static uint32_t key_of(struct tr_counters *counters, struct tr_str name) {
     return id && !counters->failed ? counters->keys_of_spellings.items[id - 1] : 0;
 }
 
+uint32_t tr_counted_like(struct tr_counters *counters, struct tr_counted_kernel like) {
+    like.key = key_of(counters, tr_counter_text(counters, like.name));
+    return find_or_add(counters, like, 0);
+}
+
 uint32_t tr_counted_kernel(struct tr_counters *counters, enum tr_vendor vendor,
                            const struct tr_suffixed_name *name) {
     struct tr_counted_kernel kernel = {.vendor = vendor,
                                        .name = tr_pool_intern(&counters->strings, name->name),
-                                       .suffix = tr_pool_intern(&counters->strings, name->suffix),
                                        .shape = name->shape,
-                                       .is_command = name->is_command};
-    kernel.key = key_of(counters, name->name);
-    return find_or_add(counters, kernel, 0);
+                                       .kind = name->is_command ? TR_DRIVER_COMMAND
+                                                                : TR_COUNTED_KERNEL};
+    kernel.suffix = tr_pool_intern(&counters->strings, name->suffix);
+    return tr_counted_like(counters, kernel);
 }
 
 const struct tr_counted_kernel *tr_shapeless_twin(const struct tr_counters *counters,
                                                   const struct tr_counted_kernel *kernel) {
-    struct kernel_key key = {kernel->vendor, kernel->key, 0, 0};
+    struct kernel_key key = {.vendor = kernel->vendor, .name = kernel->key};
     uint32_t id =
         tr_pool_find(&counters->kernel_keys, (struct tr_str){(const char *)&key, sizeof key});
     return kernel->suffix && id != TR_NONE ? &counters->kernels.items[id - 1] : NULL;
@@ -70,7 +97,8 @@ static struct tr_reading *reading_of(struct tr_counters *counters, uint32_t inde
                                    .unit = value->unit,
                                    .lower_name = in_lower_case(counters, value->name),
                                    .next = TR_NONE,
-                                   .is_rate = value->is_rate};
+                                   .is_rate = value->is_rate,
+                                   .is_quoted = value->is_quoted};
         if (!TR_PUSH(&counters->readings, fresh))
             return NULL;
         *(kernel->last_reading == TR_NONE ? &kernel->first_reading
@@ -123,8 +151,9 @@ void tr_commit_row(struct tr_counters *counters, uint32_t kernel, double time,
         const struct tr_counted_kernel *whole = &counters->kernels.items[kernel];
         uint64_t number = whole->launches_in_file;
         struct tr_counted_kernel one = {
-            whole->vendor, whole->name,           whole->key,
-            whole->suffix, .shape = whole->shape, .is_one_launch = true};
+            whole->vendor,         whole->name,          whole->key,
+            whole->suffix,         .op = whole->op,      .op_dims = whole->op_dims,
+            .shape = whole->shape, .is_one_launch = true};
         uint32_t own =
             number <= TR_FIRST_LAUNCHES ? find_or_add(counters, one, (int64_t)number) : TR_NONE;
         if (own != TR_NONE) {
@@ -157,7 +186,10 @@ void tr_add_samples(struct tr_counters *counters, uint32_t kernel,
     uint64_t key[] = {kernel, samples->ip};
     uint32_t id = tr_pool_intern_key(&counters->ip_keys, key, sizeof key),
              *first = &counters->kernels.items[kernel].first_ip;
-    struct tr_ip_samples fresh = {.ip = samples->ip, .next = *first};
+    struct tr_ip_samples fresh = {.ip = samples->ip,
+                                  .next = *first,
+                                  .first_instruction = samples->first_instruction,
+                                  .instructions_end = samples->instructions_end};
     bool is_new = id > counters->ips.count;
     counters->failed = !id || (is_new && !TR_PUSH(&counters->ips, fresh));
     if (counters->failed)
@@ -182,6 +214,7 @@ bool tr_counters_failed(const struct tr_counters *counters) {
 
 void tr_counters_free(struct tr_counters *counters) {
     tr_pool_free(&counters->strings);
+    tr_pool_free(&counters->folders);
     tr_pool_free(&counters->kernel_keys);
     tr_pool_free(&counters->spellings);
     tr_pool_free(&counters->reading_keys);
@@ -190,6 +223,10 @@ void tr_counters_free(struct tr_counters *counters) {
     free(counters->kernels.items);
     free(counters->readings.items);
     free(counters->ips.items);
+    free(counters->instructions.items);
+    free(counters->devices.items);
+    tr_pool_free(&counters->log.primitives);
+    free(counters->log.runs.items);
     free(counters->files.items);
     free(counters->pending.items);
     free(counters->warnings.items);

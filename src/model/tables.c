@@ -67,6 +67,9 @@ static const struct tr_model_column op_cost_columns[] = {REFERENCE(tr_op_cost, o
                                                          MEMBER(tr_op_cost, bytes, INT64),
                                                          {0}};
 
+static const struct tr_model_column counter_range_columns[] = {
+    SPAN, MEMBER(tr_counter_range, values, TEXT), {0}};
+
 static const struct tr_model_column comm_columns[] = {
     SPAN,
     COLUMN(tr_comm, name, "collective", TEXT),
@@ -123,6 +126,7 @@ const struct tr_model_table tr_model_tables[] = {
     {TABLE(frames), span_columns, .need = TR_NEED_STACKS, .holds_events = true},
     {TABLE(op_notes), op_note_columns, .need = TR_NEED_STACKS},
     {TABLE(op_costs), op_cost_columns, .need = 0},
+    {TABLE(counted_ranges), counter_range_columns, .need = TR_NEED_COUNTERS, .holds_events = true},
     {TABLE(comms), comm_columns, .need = TR_NEED_COMMS},
     {TABLE(event_waits), event_wait_columns, .need = TR_NEED_HOST, .holds_events = true},
     {TABLE(overheads), span_columns, .need = TR_NEED_HOST, .holds_events = true},

@@ -1,34 +1,10 @@
 #include "tracer/pipeline/counters.h"
 
+#include "counter_files.h"
 #include "tracer/base/choice.h"
 #include "tracer/import/counters.h"
 
 #include <inttypes.h>
-
-/* In a folder, a page of a profiler that lists no launches is passed over. */
-static bool read_counters(const struct tr_request *request, struct tr_texts paths,
-                          struct tr_survey *survey, struct tr_diagnosis *diagnosis,
-                          struct tr_error *error) {
-    *survey = tr_survey_for(request, TR_COUNTER_FILE);
-    for (size_t i = 0; i < paths.count; i++) {
-        if (!tr_survey_path(survey, paths.items[i]))
-            return tr_out_of_memory(error);
-    }
-    if (!tr_survey_finish(survey))
-        return tr_out_of_memory(error);
-    for (size_t i = 0; i < survey->files.count; i++) {
-        const struct tr_found_file *file = &survey->files.items[i];
-        if (tr_check_found(file, error) &&
-            tr_load_counters(file->path, request->load.strict, &diagnosis->counters, error))
-            continue;
-        if (file->was_named || error->code != TR_UNRELATED)
-            return false;
-        error->code = TR_OK;
-    }
-    return (tr_append_warnings(&diagnosis->counters.warnings, &survey->warnings) &&
-            tr_list_counted_kernels(diagnosis)) ||
-           tr_out_of_memory(error);
-}
 
 static bool load_dump(struct tr_counter_study *study, const char *path, struct tr_error *error) {
     struct tr_dump dump;
@@ -64,7 +40,9 @@ static bool read_trace(const struct tr_request *request, struct tr_counter_study
     if (!tr_read_trace(&own, study->trace_path, &study->trace, error))
         return false;
     tr_detect_roof(&study->trace.study, &study->options.roof);
-    return tr_expect_from_trace(&study->diagnosis, &study->trace.study, request->models) ||
+    return (tr_expect_from_trace(&study->diagnosis, &study->trace.study, request->models) &&
+            tr_join_primitives(&study->diagnosis.counters, &study->trace.study.trace,
+                               &study->diagnosis.primitives)) ||
            tr_out_of_memory(error);
 }
 
@@ -85,7 +63,7 @@ static bool choose(struct tr_counter_study *study, struct tr_error *error) {
         const struct tr_counted_kernel *kernel = diagnosis->kernels.items[i].kernel;
         label.count = 0;
         tr_append_kernel_label(&label, &diagnosis->counters, kernel);
-        if (kernel->suffix && tr_str_is(tr_buf_text(&label), typed))
+        if ((kernel->suffix || kernel->op) && tr_str_is(tr_buf_text(&label), typed))
             study->choice.chosen = &diagnosis->kernels.items[i];
         if (!is_listed[kernel->key]) {
             owners[distinct] = i;
@@ -173,14 +151,16 @@ static bool conclude(struct tr_counter_study *study, struct tr_error *error) {
     for (size_t i = 0; done && i < study->baseline.kernels.count; i++)
         done = tr_diagnose_kernel(&study->baseline.counters, &study->options,
                                   &study->baseline.kernels.items[i]);
-    return done || tr_out_of_memory(error);
+    return (done && tr_rank_primitives(&study->diagnosis.counters, &study->diagnosis.primitives)) ||
+           tr_out_of_memory(error);
 }
 
 bool tr_study_counters(const struct tr_request *request, struct tr_counter_study *study,
                        struct tr_error *error) {
-    return read_counters(request, study->paths, &study->surveys[0], &study->diagnosis, error) &&
-           read_counters(request, study->baseline_paths, &study->surveys[1], &study->baseline,
-                         error) &&
+    return tr_read_counter_files(request, study->paths, &study->surveys[0], &study->diagnosis,
+                                 error) &&
+           tr_read_counter_files(request, study->baseline_paths, &study->surveys[1],
+                                 &study->baseline, error) &&
            choose(study, error) && match_dumps(study, error) &&
            (!study->trace_path || read_trace(request, study, error)) && conclude(study, error);
 }

@@ -73,7 +73,7 @@ class Layouts(CountersTest):
                 [("sbid", 75), ("dist", 25)],
             )
             self.assertEqual(traffic(kernel)["dram", "both"]["bytes"], 2501024)
-            self.assertIn("--metrics lts__t_bytes.sum APP", str(kernel["missing"]))
+            self.assertIn("ncu --set full --csv --page raw APP", str(kernel["missing"]))
 
     def test_nsight_sections_use_display_names(self):
         metrics = [
@@ -147,14 +147,14 @@ class Layouts(CountersTest):
             self.assertIn("--csv --page raw", self.error(text, command="counters"))
 
     def test_rocprof_counts_a_dispatch_once_and_in_kibibytes(self):
-        counters = {"FETCH_SIZE": 2, "SQ_ACTIVE_INST_ANY": 30, "SQ_WAVE_CYCLES": 120}
+        counters = {"FETCH_SIZE": 2, "VALUBusy": 25}
         kernel = self.kernel(
             rocprof(counters, counters | {"FETCH_SIZE": 4, "OccupancyPercent": 45})
         )
         self.assert_near(kernel, launches=2, time_us=1, stall_percent=75)
         self.assertEqual(traffic(kernel)["dram", "read"]["bytes"], 3072)
         self.assertEqual(
-            (kernel["occupancy"]["cap_percent"], findings(kernel)), (50, ["stalled", "spill"])
+            (kernel["occupancy"]["cap_percent"], findings(kernel)), (50, ["short_kernel", "spill"])
         )
 
     def test_spreadsheets_and_windows_change_nothing(self):

@@ -3,6 +3,7 @@
 #define TRACER_ANALYSIS_DIAGNOSIS_H
 
 #include "tracer/analysis/hot_code.h"
+#include "tracer/analysis/primitives.h"
 #include "tracer/analysis/roofline.h"
 #include "tracer/base/buf.h"
 
@@ -29,12 +30,51 @@ struct tr_counter_options {
 };
 
 enum tr_rule {
+    /* Units. Of those that are full, the fullest fires. */
     TR_RULE_MATRIX_PIPE,
     TR_RULE_DRAM,
+    TR_RULE_SHARED_CACHE,
+    TR_RULE_L1,
+    TR_RULE_LOCAL_MEMORY,
+    TR_RULE_COMPUTE,
+    TR_UNITS,
+    /* Else the first of these that holds. */
+    TR_RULE_ROOFLINE = TR_UNITS,
+    TR_RULE_GRID,
     TR_RULE_OCCUPANCY,
     TR_RULE_STALL,
+    TR_RULE_NO_ROOF,
     TR_RULE_COISSUE,
     TR_RULES
+};
+
+/* NVIDIA's, which are finer than the classes. */
+enum tr_stall_reason {
+    TR_NO_REASON,
+    TR_LONG_SCOREBOARD,
+    TR_SHORT_SCOREBOARD,
+    TR_FIXED_LATENCY,
+    TR_BLOCK_BARRIER,
+    TR_MEMORY_BARRIER,
+    TR_BRANCH_RESOLVING,
+    TR_NO_INSTRUCTION,
+    TR_MATH_THROTTLE,
+    TR_LG_THROTTLE,
+    TR_MIO_THROTTLE,
+    TR_TEX_THROTTLE,
+    TR_DRAIN,
+    TR_CONSTANT_MISS,
+    TR_SLEEPING,
+    TR_WARPGROUP_WAIT,
+    TR_STALL_REASONS
+};
+
+enum tr_amd_generation {
+    TR_UNKNOWN_AMD,
+    TR_MI200, /* and MI100 */
+    TR_MI300,
+    TR_MI350,
+    TR_RADEON
 };
 
 struct tr_rule_test {
@@ -65,9 +105,15 @@ struct tr_kernel_diagnosis {
     enum tr_rule fired;          /* TR_RULES if none did */
     const char *route;           /* NULL if the counters do not tell */
     enum tr_stall leading_stall; /* TR_STALLS if it is not known */
+    enum tr_stall_reason leading_reason;
+    enum tr_amd_generation generation;
+    enum tr_peak counted_peak; /* of the arithmetic that AMD's counters show; else TR_PEAKS */
+    double stated_peak;        /* the device's, if the run's own differs and counts; else NaN */
     enum tr_thread_verdict threads;
     bool coissue_is_estimate, cap_is_estimate, peak_is_estimate;
     bool is_pvc, is_short, stalls_overlap, held_by_local_memory;
+    bool has_some_stalls_only; /* those that Nsight's rules quote; shares are then of all cycles */
+    bool has_measured_peaks;
 };
 
 /* Zero it and load `counters`. Then list the kernels, add dumps and expectations, and conclude. */
@@ -78,6 +124,7 @@ struct tr_diagnosis {
     size_t code_count;
     struct tr_postings places; /* in `kernels`, by name and by name and launch shape */
     double total_time;
+    struct tr_primitive_ranking primitives;
 };
 
 /* These are false when memory ran out. */
@@ -109,7 +156,19 @@ const char *tr_route_of(enum tr_rule rule);
 /* The peak of a level's bandwidth in GB/s, or NaN. */
 double tr_level_peak(const struct tr_kernel_diagnosis *kernel, enum tr_level level);
 
+/* Among the units that are at least so full, the fullest but for `except`; else TR_RULES. */
+enum tr_rule tr_fullest_unit(const struct tr_kernel_diagnosis *kernel, double least,
+                             enum tr_rule except);
+/* As Nsight Compute's metrics spell it. */
+const char *tr_stall_reason_name(enum tr_stall_reason reason);
+
 /* Steps of concluding. */
+void tr_read_nvidia_figures(const struct tr_counters *counters, struct tr_kernel_diagnosis *kernel);
+/* Lets the leading reason name the class, and makes its figure a share of all stalls. */
+void tr_rank_stall_reason(struct tr_kernel_diagnosis *kernel);
+void tr_choose_amd_roof(const struct tr_counters *counters, struct tr_kernel_diagnosis *kernel);
+void tr_read_amd_figures(const struct tr_counters *counters, const struct tr_counted_device *device,
+                         double cores, struct tr_kernel_diagnosis *kernel);
 void tr_draw_portrait(struct tr_kernel_diagnosis *kernel);
 void tr_place_under_roof(const struct tr_counter_options *options,
                          struct tr_kernel_diagnosis *kernel);
@@ -129,7 +188,7 @@ static inline bool tr_is_chosen(const struct tr_kernel_choice *choice,
                                     : kernel->kernel->key == choice->chosen->kernel->key);
 }
 
-/* "name[launch shape]" */
+/* "name[launch shape]", or "name under op shapes" */
 void tr_append_kernel_label(struct tr_buf *to, const struct tr_counters *counters,
                             const struct tr_counted_kernel *kernel);
 

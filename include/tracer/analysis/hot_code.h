@@ -48,6 +48,7 @@ struct tr_hot_code {
     bool has_source_lines; /* among `lines` */
     bool was_matched, was_placed;
     const struct tr_dump *dump;    /* that fits */
+    struct tr_dump described;      /* the sampled instructions alone; `dump` may point here */
     const struct tr_dump *refused; /* if none does */
     uint64_t stray_ip;             /* which is why, unless it has a flaw */
     size_t fitting;                /* different dumps of this name that fit */
@@ -61,8 +62,11 @@ bool tr_index_dumps(const tr_dumps *dumps, struct tr_dump_index *index);
  */
 bool tr_choose_dump(const struct tr_counters *counters, const struct tr_counted_kernel *kernel,
                     const struct tr_dump_index *index, bool vouched, struct tr_hot_code *code);
-bool tr_place_samples(struct tr_hot_code *code);
-/* A step of placing. */
+bool tr_place_samples(const struct tr_counters *counters, struct tr_hot_code *code);
+/* Steps of placing. The first goes by what the table of samples says, where there is no dump. */
+bool tr_place_described_samples(const struct tr_counters *counters, struct tr_hot_code *code);
+/* Puts it among the producers, with loads first. */
+void tr_note_producer(struct tr_hot_ip *ip, const struct tr_instruction *found);
 bool tr_find_main_loop(struct tr_hot_code *code);
 
 void tr_note_main_loop(const struct tr_hot_code *code, struct tr_figures *figures);

@@ -8,7 +8,20 @@ enum tr_kernel_finding_code {
     TR_KF_NONE,
     TR_KF_MATRIX_ROOF,
     TR_KF_MEMORY_ROOF,
+    TR_KF_CACHE_ROOF,
+    TR_KF_L1_ROOF,
+    TR_KF_LOCAL_ROOF,
     TR_KF_FULL_PIPE,
+    TR_KF_COMPUTE_ROOF,
+    TR_KF_ROOFLINE,
+    TR_KF_NEAR_ROOF,
+    TR_KF_SMALL_GRID,
+    TR_KF_PART_OF_A_WAVE,
+    TR_KF_SHORT_KERNEL,
+    TR_KF_UNCOALESCED,
+    TR_KF_TAIL_WAVE,
+    TR_KF_LOW_CAP,
+    TR_KF_LATENCY,
     TR_KF_BANK_CONFLICTS,
     TR_KF_LOW_OCCUPANCY,
     TR_KF_UNKNOWN_STALL,
@@ -21,6 +34,8 @@ enum tr_kernel_finding_code {
     TR_KF_CACHE_AMPLIFICATION,
     TR_KF_SPILL,
     TR_KF_SCRATCH,
+    TR_KF_SPILL_REQUESTS,
+    TR_KF_PRIVATE_TRAFFIC,
     TR_KF_TILE_WASTE,
     TR_KF_WAVE_WASTE,
     TR_KF_CODES
@@ -30,6 +45,20 @@ enum tr_kernel_finding_code {
 enum tr_kernel_lever {
     TR_KL_LESS_WORK,
     TR_KL_FEWER_BYTES,
+    TR_KL_FEWER_CACHE_REQUESTS,
+    TR_KL_FEWER_L1_REQUESTS,
+    TR_KL_FEWER_LOCAL_ACCESSES,
+    TR_KL_FEWER_INSTRUCTIONS,
+    TR_KL_FEWER_VECTOR_INSTRUCTIONS,
+    TR_KL_FIND_THE_PIPE,
+    TR_KL_FUSE_OR_BATCH,
+    TR_KL_COALESCE,
+    TR_KL_WHOLE_WAVES,
+    TR_KL_RAISE_CAP_BY_REGISTERS,
+    TR_KL_RAISE_CAP_BY_LOCAL_MEMORY,
+    TR_KL_LARGER_GROUPS,
+    TR_KL_SPLIT_FINER,
+    TR_KL_EVEN_GROUPS,
     TR_KL_LESS_FLOAT_WORK,
     TR_KL_LESS_INTEGER_WORK,
     TR_KL_LESS_MATH,
@@ -40,6 +69,8 @@ enum tr_kernel_lever {
     TR_KL_LESS_LOCAL_MEMORY,
     TR_KL_STALLS_BEFORE_THREADS,
     TR_KL_COLLECT_STALLS,
+    TR_KL_HIDE_LATENCY,
+    TR_KL_LONGER_THREADS,
     TR_KL_CURE_STALL,
     TR_KL_CURE_OR_HIDE_STALL,
     TR_KL_CURE_STALL_WITHOUT_THREADS,
@@ -55,6 +86,7 @@ enum tr_kernel_lever {
     TR_KL_KEEP_DATA_CLOSE,
     TR_KL_FEWER_REGISTERS,
     TR_KL_NO_PRIVATE_ARRAYS,
+    TR_KL_SMALLER_TILE,
     TR_KL_DIVIDING_TILE,
     TR_KL_FILL_WAVES,
     TR_KL_LEVERS
@@ -69,6 +101,7 @@ struct tr_kernel_finding {
     /* Its subject. A code uses those that it needs. */
     enum tr_pipe pipes[2];
     enum tr_stall stall;
+    enum tr_rule unit;
     const struct tr_instruction *instruction, *awaited_load; /* NULL if they are not known */
     /* Figures for its evidence, NaN if they are not known. Each rule says what they are. */
     double percents[3], amounts[2];

@@ -30,6 +30,7 @@ struct tr_roof {
     bool second_hand;
     double peaks[TR_PEAKS];
     int partitions; /* the peaks are those of one of so many parts of the device */
+    int units;      /* its SMs or CUs; 0 if they are not known */
     double cache_megabytes;
     const char *achieved_by;     /* who published the achievable peaks */
     double achievable[TR_PEAKS]; /* the best rates that were measured, or 0 */

@@ -46,6 +46,17 @@ enum tr_quantity {
     TR_Q_LOCAL_PASSES, /* through local memory; each conflict adds one */
     TR_Q_LOCAL_BUSY,
     TR_Q_QUEUE_FULL,
+    TR_Q_COMPUTE_OF_PEAK, /* these two are of the busiest unit of their kind */
+    TR_Q_MEMORY_OF_PEAK,
+    TR_Q_WARP_CYCLES, /* between two instructions of a warp */
+    TR_Q_SECTORS,     /* that accesses to global memory ask for */
+    TR_Q_EXCESS_SECTORS,
+    TR_Q_SPILL_REQUESTS,
+    TR_Q_PRIVATE_SHARE,  /* of L1's sectors */
+    TR_Q_INTEGER_SHARE,  /* of vector instructions */
+    TR_Q_LAUNCH_WAVES,   /* the grid over the groups that the device can hold at once */
+    TR_Q_REGISTER_LIMIT, /* these two count the groups that a core can hold */
+    TR_Q_LOCAL_LIMIT,
     TR_Q_COUNTED_FLOPS,
     TR_Q_FLOPS_PER_CLOCK,
     TR_Q_CLOCK_RATE, /* GHz */
@@ -72,6 +83,7 @@ enum tr_quantity {
     TR_Q_ENGINES,
     TR_Q_THREADS_PER_ENGINE,
     TR_Q_STALL_TOTAL,
+    TR_Q_REASON_SHARE, /* of the leading stall reason */
     TR_Q_FLOPS,
     TR_Q_TFLOPS,
     TR_Q_COMPUTE_PEAK, /* TFLOP/s */
@@ -112,6 +124,12 @@ static inline double tr_known_or(double value, double otherwise) {
 }
 
 void tr_clear_figures(struct tr_figures *figures);
+/* Of counters in the table's notation; NaN if the kernel lacks them. */
+double tr_counter_sum(const struct tr_counters *counters, const struct tr_counted_kernel *kernel,
+                      const char *expression);
+/* Does nothing if the quantity is known already, or the value is not. */
+void tr_offer_figure(struct tr_figures *figures, unsigned quantity, double value,
+                     const char *source);
 /* Fills those that are still unknown, from the vendor's table of names. */
 void tr_read_figures(const struct tr_counters *counters, const struct tr_counted_kernel *kernel,
                      struct tr_figures *figures);

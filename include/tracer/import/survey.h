@@ -31,6 +31,7 @@ struct tr_survey {
     const struct tr_simd *simd;
     unsigned threads;
     struct tr_texts outputs; /* of this run. In a folder they are no inputs */
+    unsigned noted;          /* kinds that are not wanted, but named when they are passed over */
     bool adds_up;            /* the files will be summed or joined, so copies matter */
 
     TR_VEC(struct tr_found_file) files; /* each once, without those that are plainly unrelated */

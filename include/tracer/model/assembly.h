@@ -30,7 +30,7 @@ struct tr_code_block {
 
 /* Texts are ids in `strings`. A zeroed dump is empty. */
 struct tr_dump {
-    const char *path;
+    const char *path; /* NULL if it only holds what a table of samples says */
     struct tr_pool strings;
     uint32_t key, platform; /* the first is its kernel's, as tr_kernel_key gives it */
     int64_t registers, spill_bytes, width; /* 0 if not recorded */

@@ -52,6 +52,7 @@ enum tr_need {
     TR_NEED_FRAME_TIMES = 16, /* with the slices: Python frames count for `earliest` */
     TR_NEED_HOST = 32,        /* the profiler's pauses, and the events that streams wait for */
     TR_NEED_CLOCKS = 64,      /* what the files beside a chip's records say of its clock */
+    TR_NEED_COUNTERS = 128,   /* the values in Kineto's ranges of counters */
 };
 
 /* With TR_NEED_STACKS: what some ops record beside their shapes. */
@@ -144,6 +145,12 @@ struct tr_event_wait {
         record_correlation; /* where the event was recorded, and by which call */
 };
 
+/* With TR_NEED_COUNTERS: the hardware counters of one kernel, in a span with its name. */
+struct tr_counter_range {
+    struct tr_span span;
+    uint32_t values; /* a JSON object */
+};
+
 /* The key of a thread: a row of the timeline, on the host or on a device. */
 struct tr_thread {
     int64_t pid, tid;
@@ -204,6 +211,7 @@ struct tr_trace {
     TR_VEC(struct tr_op_note) op_notes;
     TR_VEC(struct tr_op_cost) op_costs;
 
+    TR_VEC(struct tr_counter_range) counted_ranges;
     TR_VEC(struct tr_comm) comms;
     TR_VEC(struct tr_event_wait) event_waits;
     TR_VEC(struct tr_span) overheads; /* with TR_NEED_HOST: pauses that the profiler reports */

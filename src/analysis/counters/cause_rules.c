@@ -6,25 +6,33 @@ enum {
     LOOP_WAITS_PERCENT = 50
 };
 
-/* Figures: the share of time that conflicts take, and their number. */
+/* Figures: the share of time that conflicts take, and their number. NVIDIA's L1 holds the local
+ * memory, and stands in for it. Under another unit's roof, conflicts cost no time. */
 struct tr_kernel_finding tr_rule_bank_conflicts(struct tr_kernel_case of) {
+    const struct tr_rule_test *tests = of.kernel->tests;
     double conflicts = of.values[TR_Q_BANK_CONFLICTS],
-           share = of.values[TR_Q_LOCAL_BUSY] * tr_ratio(conflicts, of.values[TR_Q_LOCAL_PASSES]);
-    if (share >= CONFLICTS_PERCENT)
+           busy = tr_known_or(of.values[TR_Q_LOCAL_BUSY], of.kernel->kernel->vendor == TR_NVIDIA
+                                                              ? tests[TR_RULE_L1].value
+                                                              : (double)NAN),
+           share = busy * tr_ratio(conflicts, of.values[TR_Q_LOCAL_PASSES]);
+    bool matters = of.kernel->fired > TR_RULE_ROOFLINE || tests[TR_RULE_L1].holds ||
+                   tests[TR_RULE_LOCAL_MEMORY].holds;
+    if (matters && share >= CONFLICTS_PERCENT)
         return (struct tr_kernel_finding){TR_KF_BANK_CONFLICTS, TR_KL_PAD_ROWS, TR_Q_BANK_CONFLICTS,
                                           .percents = {share}, .amounts = {conflicts}};
     return TR_NOTHING_FOUND;
 }
 
-/* Figures: the occupancy and its cap. */
+/* Figures: the occupancy and its cap. NVIDIA's cap holds every limit of a core, so with a grid
+ * that is large enough, only uneven work is left. */
 struct tr_kernel_finding tr_rule_low_occupancy(struct tr_kernel_case of) {
     enum tr_thread_verdict threads = of.kernel->threads;
-    if (!of.kernel->tests[TR_RULE_OCCUPANCY].holds || threads == TR_NO_THREAD_VERDICT ||
-        threads == TR_THREADS_WOULD_WORSEN)
+    if (!of.kernel->tests[TR_RULE_OCCUPANCY].holds || threads == TR_THREADS_WOULD_WORSEN ||
+        tr_rule_small_grid(of).code || tr_is_too_short(of))
         return TR_NOTHING_FOUND;
-    double groups = (double)of.kernel->kernel->shape.groups;
-    enum tr_kernel_lever lever = groups > 0 && groups < of.values[TR_Q_CORES]
-                                     ? TR_KL_GROUP_FOR_EACH_CORE
+    enum tr_kernel_lever of_large_grid =
+        of.kernel->kernel->vendor == TR_NVIDIA ? TR_KL_EVEN_GROUPS : TR_KL_LONGER_THREADS;
+    enum tr_kernel_lever lever = of.values[TR_Q_LAUNCH_WAVES] >= 1   ? of_large_grid
                                  : threads == TR_ADD_THREADS_HELPS   ? TR_KL_MORE_THREADS
                                  : threads == TR_OCCUPANCY_SATURATED ? TR_KL_LESS_LOCAL_MEMORY
                                                                      : TR_KL_STALLS_BEFORE_THREADS;
@@ -33,9 +41,28 @@ struct tr_kernel_finding tr_rule_low_occupancy(struct tr_kernel_case of) {
         .percents = {of.values[TR_Q_OCCUPANCY], of.values[TR_Q_OCCUPANCY_CAP]}};
 }
 
+/* A stall of unknown cause adds nothing to a finding that explains it. */
+static bool has_known_cause(struct tr_kernel_case of) {
+    return tr_rule_small_grid(of).code || tr_is_too_short(of) || tr_rule_near_roof(of).code ||
+           tr_rule_uncoalesced(of).code;
+}
+
+/* Figure: how full the fullest unit is. */
+struct tr_kernel_finding tr_rule_latency(struct tr_kernel_case of) {
+    enum tr_rule unit = tr_fullest_unit(of.kernel, 0, TR_RULES);
+    bool knows_all_units =
+        tr_known(of.values[TR_Q_COMPUTE_OF_PEAK] + of.values[TR_Q_MEMORY_OF_PEAK]);
+    if (!knows_all_units || of.kernel->leading_stall != TR_STALLS || has_known_cause(of) ||
+        !(of.kernel->tests[TR_RULE_STALL].holds || of.kernel->tests[TR_RULE_NO_ROOF].holds))
+        return TR_NOTHING_FOUND;
+    return (struct tr_kernel_finding){TR_KF_LATENCY, TR_KL_HIDE_LATENCY, TR_Q_TIME, .unit = unit,
+                                      .percents = {of.kernel->tests[unit].value}};
+}
+
 /* Figure: the share of time that is stalled. */
 struct tr_kernel_finding tr_rule_unknown_stall(struct tr_kernel_case of) {
-    if (!of.kernel->tests[TR_RULE_STALL].holds || of.kernel->leading_stall != TR_STALLS)
+    if (!of.kernel->tests[TR_RULE_STALL].holds || of.kernel->leading_stall != TR_STALLS ||
+        has_known_cause(of) || tr_rule_latency(of).code)
         return TR_NOTHING_FOUND;
     bool is_counted = of.kernel->figures.sources[TR_Q_STALLED];
     return (struct tr_kernel_finding){
@@ -43,10 +70,12 @@ struct tr_kernel_finding tr_rule_unknown_stall(struct tr_kernel_case of) {
         .should_rise = !is_counted, .percents = {of.values[TR_Q_STALL_STATE]}};
 }
 
-/* Samples alone do not tell how much of the time is stalled, so their leading class counts. */
+/* Samples alone do not tell how much of the time is stalled, so their leading class counts.
+ * AMD's waits are of single waves, and go on while others issue. */
 static bool has_stall_to_cure(struct tr_kernel_case of) {
     return of.kernel->leading_stall != TR_STALLS &&
-           (of.kernel->tests[TR_RULE_STALL].holds || !tr_known(of.values[TR_Q_STALL_STATE]));
+           (of.kernel->tests[TR_RULE_STALL].holds ||
+            (!tr_known(of.values[TR_Q_STALL_STATE]) && of.kernel->kernel->vendor != TR_AMD));
 }
 
 static void place_stall(const struct tr_hot_code *code, struct tr_kernel_finding *finding) {
@@ -67,7 +96,9 @@ struct tr_kernel_finding tr_rule_stall(struct tr_kernel_case of) {
         return TR_NOTHING_FOUND;
     enum tr_stall stall = of.kernel->leading_stall;
     double value = of.values[TR_Q_STALL + stall],
-           share = of.kernel->stalls_overlap ? value : 100 * value / of.values[TR_Q_STALL_TOTAL];
+           share = of.kernel->leading_reason   ? of.values[TR_Q_REASON_SHARE]
+                   : of.kernel->stalls_overlap ? value
+                                               : 100 * value / of.values[TR_Q_STALL_TOTAL];
     bool threads_hide_it = of.kernel->threads == TR_ADD_THREADS_HELPS && stall <= TR_STALL_DIST;
     enum tr_kernel_lever lever = threads_hide_it              ? TR_KL_CURE_OR_HIDE_STALL
                                  : tr_stall_stage(stall) == 2 ? TR_KL_CURE_STALL_WITHOUT_THREADS

@@ -3,7 +3,8 @@
 
 enum {
     PVC_FLOPS_PER_MATRIX_SLOT = 512, /* in fp16 and bf16 */
-    OVERCOUNTS_PERCENT = 105
+    OVERCOUNTS_PERCENT = 105,
+    SAME_DEVICE_PERCENT = 5 /* by which two peaks may differ */
 };
 
 double tr_level_peak(const struct tr_kernel_diagnosis *kernel, enum tr_level level) {
@@ -11,9 +12,11 @@ double tr_level_peak(const struct tr_kernel_diagnosis *kernel, enum tr_level lev
                                                   TR_BANDWIDTH};
     const double *values = kernel->figures.values;
     double peak = kernel->roof.peaks[peaks[level]];
-    return peak > 0 ? peak
-                    : 100 * tr_ratio(values[TR_Q_LEVEL_RATE + level],
-                                     values[TR_Q_LEVEL_OF_PEAK + level]);
+    /* A cache's share is that of its busiest part, which need not be its bandwidth. */
+    return peak > 0           ? peak
+           : level != TR_DRAM ? (double)NAN
+                              : 100 * tr_ratio(values[TR_Q_LEVEL_RATE + level],
+                                               values[TR_Q_LEVEL_OF_PEAK + level]);
 }
 
 static void measure_levels(struct tr_kernel_diagnosis *kernel) {
@@ -33,6 +36,20 @@ static void measure_levels(struct tr_kernel_diagnosis *kernel) {
     }
 }
 
+/* A run may have fewer engines than the datasheet has, or a lower clock. A peaks file is the user's
+ * word on that. */
+static void take_peak_of_run(struct tr_kernel_diagnosis *kernel) {
+    double *values = kernel->figures.values, stated = values[TR_Q_COMPUTE_PEAK];
+    values[TR_Q_CLOCK_RATE] = tr_ratio(values[TR_Q_CLOCKS], values[TR_Q_WINDOW]);
+    double own = PVC_FLOPS_PER_MATRIX_SLOT * values[TR_Q_ENGINES] * values[TR_Q_CLOCK_RATE] / 1e3;
+    if (!tr_known(own) || 100 * fabs(own - stated) <= SAME_DEVICE_PERCENT * stated ||
+        (tr_known(stated) && strcmp(kernel->roof.origin, "--peaks") == 0))
+        return;
+    kernel->stated_peak = stated;
+    kernel->peak_is_estimate = true;
+    values[TR_Q_COMPUTE_PEAK] = own;
+}
+
 static void measure_arithmetic(struct tr_kernel_diagnosis *kernel) {
     double *values = kernel->figures.values;
     struct tr_cost cost = kernel->expected.cost;
@@ -46,8 +63,9 @@ static void measure_arithmetic(struct tr_kernel_diagnosis *kernel) {
     values[TR_Q_COUNTED_FLOPS] =
         tr_known_or(values[TR_Q_COUNTED_FLOPS],
                     values[TR_Q_FLOPS_PER_CLOCK] * values[TR_Q_CLOCK_RATE] * values[TR_Q_WINDOW]);
-    /* NVIDIA's count leaves the matrix pipe out, and AMD's holds nothing else. */
-    if (kernel->kernel->vendor == TR_NVIDIA ? uses_matrix_pipe : values[TR_Q_COUNTED_FLOPS] <= 0)
+    /* NVIDIA's count leaves the matrix pipe out, which may be all that a count of 0 means. */
+    if (values[TR_Q_COUNTED_FLOPS] <= 0 ||
+        (kernel->kernel->vendor == TR_NVIDIA && uses_matrix_pipe))
         values[TR_Q_COUNTED_FLOPS] = NAN;
     values[TR_Q_FLOPS] = tr_known_or(cost.flops, values[TR_Q_COUNTED_FLOPS]);
     values[TR_Q_TFLOPS] = tr_ratio(values[TR_Q_FLOPS], values[TR_Q_TIME]) / 1e3;
@@ -56,16 +74,14 @@ static void measure_arithmetic(struct tr_kernel_diagnosis *kernel) {
     cost.on_matrix_units |= uses_matrix_pipe;
     kernel->compute_peak = cost.dtype
                                ? tr_compute_peak(&cost, kernel->expected.traits, kernel->roof.peaks)
+                           : kernel->counted_peak < TR_PEAKS ? kernel->counted_peak
                            : uses_matrix_pipe || !tr_known(values[TR_Q_FLOPS]) ? TR_PEAKS
                            : uses_doubles                                      ? TR_FP64_VECTOR
                                                                                : TR_FP32_VECTOR;
-    if (kernel->compute_peak < TR_PEAKS && kernel->roof.peaks[kernel->compute_peak] > 0) {
+    if (kernel->compute_peak < TR_PEAKS && kernel->roof.peaks[kernel->compute_peak] > 0)
         values[TR_Q_COMPUTE_PEAK] = kernel->roof.peaks[kernel->compute_peak];
-    } else if (counts_slots) {
-        values[TR_Q_COMPUTE_PEAK] = PVC_FLOPS_PER_MATRIX_SLOT * values[TR_Q_ENGINES] *
-                                    tr_ratio(values[TR_Q_CLOCKS], values[TR_Q_WINDOW]) / 1e3;
-        kernel->peak_is_estimate = tr_known(values[TR_Q_COMPUTE_PEAK]);
-    }
+    if (counts_slots)
+        take_peak_of_run(kernel);
 }
 
 static void judge(double at_roof, struct tr_kernel_diagnosis *kernel) {
@@ -86,10 +102,13 @@ static void judge(double at_roof, struct tr_kernel_diagnosis *kernel) {
     values[TR_Q_FLOOR] = fmax(computing, moving);
     values[TR_Q_OF_ROOF] = share;
     kernel->bound = computing > tr_known_or(moving, 0) ? "compute" : "memory";
-    kernel->roof_verdict = share > OVERCOUNTS_PERCENT ? "above_roof"
-                           : share >= at_roof         ? "at_roof"
-                           : fullest >= at_roof       ? "traffic_bound"
-                                                      : "below_roof";
+    /* A kernel can beat the benchmark that measured a ceiling. */
+    bool overcounts =
+        share > OVERCOUNTS_PERCENT && (kernel->expected.origin || !kernel->has_measured_peaks);
+    kernel->roof_verdict = overcounts           ? "above_roof"
+                           : share >= at_roof   ? "at_roof"
+                           : fullest >= at_roof ? "traffic_bound"
+                                                : "below_roof";
 }
 
 static void measure_tiles(const struct tr_counter_options *options,

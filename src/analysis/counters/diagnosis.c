@@ -39,11 +39,16 @@ static void read_kernel(const struct tr_counters *counters, struct tr_kernel_dia
     found->total_time = tr_known_or(figures->values[TR_Q_TIME], 0) * (double)found->launches;
 }
 
+static double all_flops(const struct tr_kernel_diagnosis *kernel) {
+    return tr_known_or(kernel->figures.values[TR_Q_COUNTED_FLOPS], 0) * (double)kernel->launches;
+}
+
 static int longest_first(const void *first, const void *second, void *unused) {
     const struct tr_kernel_diagnosis *a = first, *b = second;
     (void)unused;
     int order = TR_ORDER(b->total_time, a->total_time);
     order = order ? order : TR_ORDER(b->code->samples, a->code->samples);
+    order = order ? order : TR_ORDER(all_flops(b), all_flops(a));
     return order ? order : TR_ORDER(a->kernel, b->kernel);
 }
 
@@ -67,7 +72,7 @@ static bool share_code(struct tr_diagnosis *diagnosis, struct tr_pool *keys,
 
 /* A key of `places`, or its first half. */
 struct place {
-    uint32_t key, suffix;
+    uint32_t key, suffix, op, op_dims;
 };
 
 static struct tr_str by_name(const struct place *place) {
@@ -82,7 +87,7 @@ static bool index_places(struct tr_diagnosis *diagnosis) {
     bool done = true;
     for (uint32_t i = 0; done && i < diagnosis->kernels.count; i++) {
         const struct tr_counted_kernel *kernel = diagnosis->kernels.items[i].kernel;
-        struct place place = {kernel->key, kernel->suffix};
+        struct place place = {kernel->key, kernel->suffix, kernel->op, kernel->op_dims};
         done = tr_post(&diagnosis->places, by_name(&place), i) &&
                tr_post(&diagnosis->places, by_name_and_shape(&place), i);
     }
@@ -102,7 +107,7 @@ bool tr_list_counted_kernels(struct tr_diagnosis *diagnosis) {
             shapes[twin - all]++;
     }
     for (size_t i = 0; done && i < counters->kernels.count; i++) {
-        if (all[i].is_one_launch || all[i].is_command || shapes[i] == 1 ||
+        if (all[i].is_one_launch || all[i].kind != TR_COUNTED_KERNEL || shapes[i] == 1 ||
             (shapes[i] && !has_measurements(&all[i])))
             continue;
         struct tr_kernel_diagnosis found = {.kernel = &all[i],
@@ -119,13 +124,18 @@ bool tr_list_counted_kernels(struct tr_diagnosis *diagnosis) {
 }
 
 static void take_from_dump(struct tr_figures *figures, unsigned quantity, double value) {
-    if (!figures->sources[quantity]) {
-        figures->values[quantity] = value;
-        figures->sources[quantity] = tr_counters_for(TR_INTEL, quantity);
-    }
+    tr_offer_figure(figures, quantity, value, tr_counters_for(TR_INTEL, quantity));
 }
 
-static void derive(const struct tr_counter_options *options, struct tr_kernel_diagnosis *kernel) {
+static void derive(const struct tr_counters *counters, const struct tr_counter_options *options,
+                   struct tr_kernel_diagnosis *kernel) {
+    kernel->counted_peak = TR_PEAKS;
+    kernel->stated_peak = NAN;
+    if (kernel->kernel->vendor == TR_NVIDIA)
+        tr_read_nvidia_figures(counters, kernel);
+    if (kernel->kernel->vendor == TR_AMD)
+        tr_read_amd_figures(counters, tr_device_of_kernel(counters, kernel->kernel), options->cores,
+                            kernel);
     tr_draw_portrait(kernel);
     tr_place_under_roof(options, kernel);
     tr_route_kernel(&options->thresholds, kernel);
@@ -137,12 +147,14 @@ bool tr_diagnose_kernel(const struct tr_counters *counters,
     const struct tr_dump *dump = kernel->code->dump;
     if (dump && dump->registers)
         take_from_dump(&kernel->figures, TR_Q_REGISTERS, (double)dump->registers);
-    if (dump)
+    if (dump && dump->path)
         take_from_dump(&kernel->figures, TR_Q_SPILL, (double)dump->spill_bytes);
     kernel->roof = options->roof;
     tr_roof_of_device(tr_counter_text(counters, kernel->kernel->device), &kernel->roof);
-    derive(options, kernel);
-    if (!tr_place_samples(kernel->code))
+    if (kernel->kernel->vendor == TR_AMD)
+        tr_choose_amd_roof(counters, kernel);
+    derive(counters, options, kernel);
+    if (!tr_place_samples(counters, kernel->code))
         return false;
     tr_note_main_loop(kernel->code, &kernel->figures);
     return true;
@@ -156,11 +168,13 @@ bool tr_diagnose_launch(const struct tr_counters *counters,
     if (index == TR_NONE)
         return false;
     struct tr_hot_code no_samples = {0};
-    *launch = (struct tr_kernel_diagnosis){
-        .kernel = &counters->kernels.items[index], .code = &no_samples, .roof = whole->roof};
+    *launch = (struct tr_kernel_diagnosis){.kernel = &counters->kernels.items[index],
+                                           .code = &no_samples,
+                                           .roof = whole->roof,
+                                           .has_measured_peaks = whole->has_measured_peaks};
     read_kernel(counters, launch, false);
     launch->expected = whole->expected;
-    derive(options, launch);
+    derive(counters, options, launch);
     launch->code = NULL;
     return true;
 }
@@ -171,7 +185,9 @@ struct tr_kernel_diagnosis *tr_counterpart(const struct tr_diagnosis *other,
     const struct tr_pool *strings = &other->counters.strings;
     struct place place = {
         tr_pool_find(strings, tr_counter_text(&own->counters, kernel->kernel->key)),
-        tr_pool_find(strings, tr_counter_text(&own->counters, kernel->kernel->suffix))};
+        tr_pool_find(strings, tr_counter_text(&own->counters, kernel->kernel->suffix)),
+        tr_pool_find(strings, tr_counter_text(&own->counters, kernel->kernel->op)),
+        tr_pool_find(strings, tr_counter_text(&own->counters, kernel->kernel->op_dims))};
     tr_indexes same = tr_posted(&other->places, by_name_and_shape(&place)),
                named = tr_posted(&other->places, by_name(&place));
     if (same.count)
@@ -186,6 +202,7 @@ void tr_diagnosis_free(struct tr_diagnosis *diagnosis) {
     free(diagnosis->codes);
     tr_postings_free(&diagnosis->places);
     free(diagnosis->kernels.items);
+    free(diagnosis->primitives.totals.items);
     tr_counters_free(&diagnosis->counters);
 }
 
@@ -194,4 +211,7 @@ void tr_append_kernel_label(struct tr_buf *to, const struct tr_counters *counter
     tr_buf_append(to, tr_counter_text(counters, kernel->name));
     if (kernel->suffix)
         tr_buf_printf(to, "[%s]", tr_counter_text(counters, kernel->suffix).data);
+    if (kernel->op)
+        tr_buf_printf(to, " under %s%s%s", tr_counter_text(counters, kernel->op).data,
+                      kernel->op_dims ? " " : "", tr_counter_text(counters, kernel->op_dims).data);
 }

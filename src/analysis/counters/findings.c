@@ -5,35 +5,41 @@ enum {
     NOISE_PERCENT = 2
 };
 
-/* Once a roof is found, only waste is looked for. Stalls are then the roof's symptom, and can
- * mislead: on NVIDIA a full fp64 pipe shows as messages. */
+/* Under a roof, only waste is looked for. Stalls are then the roof's symptom, and can mislead: on
+ * NVIDIA a full fp64 pipe shows as messages. */
 enum role {
-    ROOF,
-    CAUSE,
-    WASTE
+    ALWAYS,
+    CAUSE
 };
 
 static const struct {
     tr_kernel_rule *apply;
     enum role role;
 } rules[] = {
-    {tr_rule_matrix_roof, ROOF},
-    {tr_rule_memory_roof, ROOF},
-    {tr_rule_full_pipe, ROOF},
-    {tr_rule_bank_conflicts, CAUSE},
+    {tr_rule_roof, ALWAYS},
+    {tr_rule_second_roof, ALWAYS},
+    {tr_rule_small_grid, CAUSE},
+    {tr_rule_short_kernel, CAUSE},
+    {tr_rule_uncoalesced, ALWAYS},
+    {tr_rule_bank_conflicts, ALWAYS},
+    {tr_rule_tail_wave, CAUSE},
     {tr_rule_low_occupancy, CAUSE},
     {tr_rule_unknown_stall, CAUSE},
+    {tr_rule_latency, CAUSE},
     {tr_rule_stall, CAUSE},
+    {tr_rule_low_cap, CAUSE},
     {tr_rule_main_loop_waits, CAUSE},
     {tr_rule_low_coissue, CAUSE},
-    {tr_rule_read_amplification, WASTE},
-    {tr_rule_write_amplification, WASTE},
-    {tr_rule_amplification, WASTE},
-    {tr_rule_cache_amplification, WASTE},
-    {tr_rule_spill, WASTE},
-    {tr_rule_scratch, WASTE},
-    {tr_rule_tile_waste, WASTE},
-    {tr_rule_wave_waste, WASTE},
+    {tr_rule_near_roof, CAUSE},
+    {tr_rule_read_amplification, ALWAYS},
+    {tr_rule_write_amplification, ALWAYS},
+    {tr_rule_amplification, ALWAYS},
+    {tr_rule_cache_amplification, ALWAYS},
+    {tr_rule_spill, ALWAYS},
+    {tr_rule_private_traffic, ALWAYS},
+    {tr_rule_scratch, ALWAYS},
+    {tr_rule_tile_waste, ALWAYS},
+    {tr_rule_wave_waste, ALWAYS},
 };
 _Static_assert(TR_COUNT(rules) <= TR_KF_CODES, "each rule needs a code of its own");
 
@@ -41,15 +47,12 @@ struct tr_kernel_findings tr_find_kernel_findings(const struct tr_counter_thresh
                                                   const struct tr_kernel_diagnosis *kernel) {
     struct tr_kernel_case of = {thresholds, kernel, kernel->figures.values};
     struct tr_kernel_findings findings = {.count = 0};
-    bool is_at_roof = false;
     for (size_t i = 0; i < TR_COUNT(rules); i++) {
-        if (is_at_roof && rules[i].role != WASTE)
+        if (kernel->fired <= TR_RULE_ROOFLINE && rules[i].role == CAUSE)
             continue;
         struct tr_kernel_finding finding = rules[i].apply(of);
-        if (finding.code == TR_KF_NONE)
-            continue;
-        findings.items[findings.count++] = finding;
-        is_at_roof |= rules[i].role == ROOF;
+        if (finding.code != TR_KF_NONE)
+            findings.items[findings.count++] = finding;
     }
     return findings;
 }

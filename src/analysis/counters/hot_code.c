@@ -142,7 +142,7 @@ struct search {
     uint32_t *visited, *queue, stamp;
 };
 
-static void note_producer(struct tr_hot_ip *ip, const struct tr_instruction *found) {
+void tr_note_producer(struct tr_hot_ip *ip, const struct tr_instruction *found) {
     size_t at = 0;
     while (ip->producers[at] && ip->producers[at] != found)
         at++;
@@ -164,7 +164,7 @@ static void find_producers(struct search *search, struct tr_hot_ip *ip, int toke
         while (at > block->first && (all[at - 1].token != token || all[at - 1].kind == TR_SYNC))
             at--;
         if (at > block->first)
-            note_producer(ip, &all[at - 1]);
+            tr_note_producer(ip, &all[at - 1]);
         for (uint32_t i = block->first_entry; at <= block->first && i < block->entries_end; i++) {
             uint32_t entry = dump->entries.items[i];
             if (entry != TR_NONE && search->visited[entry] != search->stamp) {
@@ -215,12 +215,8 @@ static bool add_to_line(struct tr_hot_code *code, struct tr_pool *keys,
     return true;
 }
 
-bool tr_place_samples(struct tr_hot_code *code) {
+static bool place_in_dump(struct tr_hot_code *code) {
     const struct tr_dump *dump = code->dump;
-    if (!dump || code->was_placed)
-        return true;
-    code->was_placed = true;
-    struct tr_pool keys = {0};
     struct search search = {dump, tr_array_new(dump->blocks.count, sizeof(uint32_t)),
                             tr_array_new(dump->blocks.count, sizeof(uint32_t)), 0};
     bool done = search.visited && search.queue;
@@ -229,16 +225,29 @@ bool tr_place_samples(struct tr_hot_code *code) {
         ip->instruction = instruction_at(dump, ip->counts->ip);
         if (ip->instruction && ip->counts->stalls[TR_STALL_SBID])
             follow_waits(&search, ip);
-        done = !ip->instruction || !ip->samples || add_to_line(code, &keys, ip);
     }
-    TR_SORT_ITEMS(code->lines, hottest_line_first, NULL);
-    tr_pool_free(&keys);
     free(search.visited);
     free(search.queue);
     return done && tr_find_main_loop(code);
 }
 
+bool tr_place_samples(const struct tr_counters *counters, struct tr_hot_code *code) {
+    if (code->was_placed)
+        return true;
+    code->was_placed = true;
+    struct tr_pool keys = {0};
+    bool done = code->dump ? place_in_dump(code) : tr_place_described_samples(counters, code);
+    for (size_t i = 0; done && i < code->ips.count; i++) {
+        const struct tr_hot_ip *ip = &code->ips.items[i];
+        done = !ip->instruction || !ip->samples || add_to_line(code, &keys, ip);
+    }
+    TR_SORT_ITEMS(code->lines, hottest_line_first, NULL);
+    tr_pool_free(&keys);
+    return done;
+}
+
 void tr_hot_code_free(struct tr_hot_code *code) {
     free(code->ips.items);
     free(code->lines.items);
+    tr_dump_free(&code->described);
 }

@@ -87,6 +87,11 @@ static const struct row intel[] = {
     FLOAT_OP(type "add", per)                                                                      \
     "|" FLOAT_OP(type "mul", per) "|" FLOAT_OP(type "fma", per) "|" FLOAT_OP(type "fma", per)
 #define ALL_FLOAT_OPS(per) FLOAT_OPS("f", per) "|" FLOAT_OPS("d", per)
+#define SHARED(what)                                                                               \
+    "l1tex__data_" what "_mem_shared_op_ld.sum|l1tex__data_" what "_mem_shared_op_st.sum"
+#define L1_SECTORS(space)                                                                          \
+    "l1tex__t_sectors_pipe_lsu_mem_" space "_op_ld.sum+l1tex__t_sectors_pipe_lsu_mem_" space       \
+    "_op_st.sum"
 #define PER_ISSUE(reason) "smsp__average_warps_issue_stalled_" reason "_per_issue_active.ratio"
 #define PER_WARP(reason) "smsp__warp_issue_stalled_" reason "_per_warp_active.pct"
 /* A warp that is selected, or loses to one that is, leaves no issue slot empty. */
@@ -121,7 +126,30 @@ static const struct row nvidia[] = {
         "launch__shared_mem_per_block_static|launch__shared_mem_per_block_dynamic"),
     ROW(TR_Q_LOCAL_MEMORY, "Static Shared Memory Per Block|Dynamic Shared Memory Per Block"),
     ROW(TR_Q_BANK_CONFLICTS, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum"),
+    ROW(TR_Q_BANK_CONFLICTS, SHARED("bank_conflicts_pipe_lsu")),
     ROW(TR_Q_LOCAL_PASSES, "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum"),
+    ROW(TR_Q_LOCAL_PASSES, SHARED("pipe_lsu_wavefronts")),
+    ROW(TR_Q_COMPUTE_OF_PEAK, "sm__throughput" OF_ELAPSED),
+    ROW(TR_Q_COMPUTE_OF_PEAK, "Compute (SM) Throughput"),
+    ROW(TR_Q_COMPUTE_OF_PEAK, "Compute (SM) [%]"),
+    ROW(TR_Q_COMPUTE_OF_PEAK, "SM [%]"),
+    ROW(TR_Q_MEMORY_OF_PEAK, "gpu__compute_memory_throughput" OF_ELAPSED),
+    ROW(TR_Q_MEMORY_OF_PEAK, "Memory Throughput[%]"),
+    ROW(TR_Q_MEMORY_OF_PEAK, "Memory [%]"),
+    ROW(TR_Q_WARP_CYCLES, "smsp__average_warp_latency_per_inst_issued.ratio"),
+    ROW(TR_Q_WARP_CYCLES, "Warp Cycles Per Issued Instruction"),
+    ROW(TR_Q_SECTORS, "memory_l2_theoretical_sectors_global"),
+    ROW(TR_Q_EXCESS_SECTORS, "derived__memory_l2_theoretical_sectors_global_excessive"),
+    ROW(TR_Q_SPILL_REQUESTS, "derived__local_spilling_requests"),
+    ROW(TR_Q_SPILL_REQUESTS, "Local Memory Spilling Requests"),
+    ROW(TR_Q_PRIVATE_SHARE, "Local Memory Share of L1 Sectors"),
+    {TR_Q_PRIVATE_SHARE, 100, L1_SECTORS("local"), L1_SECTORS("local") "+" L1_SECTORS("global")},
+    ROW(TR_Q_LAUNCH_WAVES, "launch__waves_per_multiprocessor"),
+    ROW(TR_Q_LAUNCH_WAVES, "Waves Per SM"),
+    ROW(TR_Q_REGISTER_LIMIT, "launch__occupancy_limit_registers"),
+    ROW(TR_Q_REGISTER_LIMIT, "Block Limit Registers"),
+    ROW(TR_Q_LOCAL_LIMIT, "launch__occupancy_limit_shared_mem"),
+    ROW(TR_Q_LOCAL_LIMIT, "Block Limit Shared Mem"),
     ROW(TR_Q_LOCAL_BUSY,
         "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum.pct_of_peak_sustained_elapsed"),
     ROW(TR_Q_COUNTED_FLOPS, ALL_FLOAT_OPS("")),
@@ -145,6 +173,7 @@ static const struct row nvidia[] = {
     ROW(BUSY(MATH), "XU[%]"),
     ROW(BUSY(DOUBLE), "FP64[%]"),
     ROW(BUSY(SEND), "LSU[%]"),
+    ROW(BUSY(SEND), "Mem Pipes Busy"),
     ROW(LEVEL(L1, READ), "l1tex__t_bytes_pipe_lsu_mem_global_op_ld.sum"),
     ROW(LEVEL(L1, WRITTEN), "l1tex__t_bytes_pipe_lsu_mem_global_op_st.sum"),
     {LEVEL(L1, READ), 32, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum", NULL},
@@ -173,6 +202,13 @@ static const struct row nvidia[] = {
     ROW(LEVEL(DRAM, OF_PEAK), "DRAM Throughput[%]"),
     ROW(LEVEL(DRAM, OF_PEAK), "SOL DRAM"),
     ROW(LEVEL(DRAM, OF_PEAK), "SOL FB"),
+    ROW(LEVEL(SHARED_CACHE, OF_PEAK), "lts__throughput" OF_ELAPSED),
+    ROW(LEVEL(SHARED_CACHE, OF_PEAK), "L2 Cache Throughput"),
+    ROW(LEVEL(SHARED_CACHE, OF_PEAK), "SOL L2 Cache"),
+    ROW(LEVEL(L1, OF_PEAK), "l1tex__throughput" OF_ELAPSED),
+    ROW(LEVEL(L1, OF_PEAK), "l1tex__throughput" OF_ACTIVE),
+    ROW(LEVEL(L1, OF_PEAK), "L1/TEX Cache Throughput"),
+    ROW(LEVEL(L1, OF_PEAK), "SOL L1/TEX Cache"),
     NVIDIA_STALLS(PER_ISSUE),
     NVIDIA_STALLS(PER_WARP),
     ROW(STALL(SBID), "Stall Long Scoreboard"),
@@ -187,19 +223,25 @@ static const struct row nvidia[] = {
     {0},
 };
 
-#define MFMA(type) "SQ_INSTS_VALU_MFMA_MOPS_" type
-
+/* Those that need the device's size are in amd.c. */
 static const struct row amd[] = {
-    {TR_Q_ACTIVE, 100, "SQ_ACTIVE_INST_ANY", "SQ_WAVE_CYCLES"},
-    ROW(TR_Q_ACTIVE, "VALUBusy"),
     ROW(TR_Q_OCCUPANCY, "OccupancyPercent"),
     ROW(TR_Q_THREADS, "SQ_WAVES"),
+    ROW(TR_Q_THREADS, "Wavefronts"),
     ROW(TR_Q_REGISTERS, "VGPR_Count|Accum_VGPR_Count"),
+    ROW(TR_Q_REGISTERS, "Arch_VGPR|Accum_VGPR"),
+    ROW(TR_Q_REGISTERS, "vgpr"),
     ROW(TR_Q_PRIVATE_MEMORY, "Scratch_Size"),
+    ROW(TR_Q_PRIVATE_MEMORY, "Scratch_Per_Workitem"),
+    ROW(TR_Q_PRIVATE_MEMORY, "scr"),
     ROW(TR_Q_LOCAL_MEMORY, "LDS_Block_Size"),
+    ROW(TR_Q_LOCAL_MEMORY, "LDS_Per_Workgroup"),
+    ROW(TR_Q_LOCAL_MEMORY, "lds"),
     ROW(TR_Q_BANK_CONFLICTS, "SQ_LDS_BANK_CONFLICT"),
+    ROW(TR_Q_LOCAL_PASSES, "SQ_LDS_IDX_ACTIVE"),
+    ROW(TR_Q_LOCAL_BUSY, "LdsUtil"),
     ROW(TR_Q_QUEUE_FULL, "MemUnitStalled"),
-    {TR_Q_COUNTED_FLOPS, 512, MFMA("F16") "|" MFMA("BF16") "|" MFMA("F32") "|" MFMA("F64"), NULL},
+    {TR_Q_INTEGER_SHARE, 100, "SQ_INSTS_VALU_INT32|SQ_INSTS_VALU_INT64", "SQ_INSTS_VALU"},
     ROW(BUSY(FLOAT), "VALUBusy"),
     ROW(BUSY(INTEGER), "SALUBusy"),
     ROW(BUSY(MATRIX), "MfmaUtil"),
@@ -224,7 +266,11 @@ static const struct {
 static double value_of(const struct tr_counters *counters, const struct tr_counted_kernel *kernel,
                        struct tr_str term) {
     char lower[128]; /* holds any name of these tables */
-    struct tr_str wanted = tr_str_take(&term, '[');
+    struct tr_str wanted = term;
+    if (tr_str_ends_with(term, " [%]")) /* old versions of Nsight have it in the name */
+        term.size = 0;
+    else
+        wanted = tr_str_take(&term, '[');
     wanted.size = TR_MIN(wanted.size, sizeof lower);
     for (size_t i = 0; i < wanted.size; i++)
         lower[i] = tr_lower(wanted.data[i]);
@@ -233,6 +279,7 @@ static double value_of(const struct tr_counters *counters, const struct tr_count
     for (uint32_t at = name == TR_NONE ? TR_NONE : kernel->first_reading; at != TR_NONE;) {
         const struct tr_reading *reading = &counters->readings.items[at];
         if (reading->lower_name == name &&
+            (!reading->is_quoted || 2 * reading->launches >= kernel->launches) &&
             (!unit.size || tr_str_equal(unit, tr_counter_text(counters, reading->unit))))
             return tr_reading_value(reading);
         at = reading->next;
@@ -240,8 +287,8 @@ static double value_of(const struct tr_counters *counters, const struct tr_count
     return NAN;
 }
 
-static double sum_of(const struct tr_counters *counters, const struct tr_counted_kernel *kernel,
-                     const char *expression) {
+double tr_counter_sum(const struct tr_counters *counters, const struct tr_counted_kernel *kernel,
+                      const char *expression) {
     bool needs_all = strchr(expression, '+');
     double sum = NAN;
     for (struct tr_str rest = tr_str_of(expression); rest.size;) {
@@ -261,18 +308,23 @@ void tr_clear_figures(struct tr_figures *figures) {
     }
 }
 
+void tr_offer_figure(struct tr_figures *figures, unsigned quantity, double value,
+                     const char *source) {
+    if (!figures->sources[quantity] && tr_known(value) && value >= 0) {
+        figures->values[quantity] = value;
+        figures->sources[quantity] = source;
+    }
+}
+
 void tr_read_figures(const struct tr_counters *counters, const struct tr_counted_kernel *kernel,
                      struct tr_figures *figures) {
     for (const struct row *row = vendors[kernel->vendor].rows; row->counters; row++) {
         if (figures->sources[row->quantity])
             continue;
-        double value = row->factor * sum_of(counters, kernel, row->counters);
+        double value = row->factor * tr_counter_sum(counters, kernel, row->counters);
         if (row->divisor)
-            value = tr_ratio(value, sum_of(counters, kernel, row->divisor));
-        if (tr_known(value) && value >= 0) {
-            figures->values[row->quantity] = value;
-            figures->sources[row->quantity] = row->counters;
-        }
+            value = tr_ratio(value, tr_counter_sum(counters, kernel, row->divisor));
+        tr_offer_figure(figures, row->quantity, value, row->counters);
     }
 }
 

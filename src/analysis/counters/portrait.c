@@ -68,7 +68,7 @@ static void cap_occupancy(struct tr_kernel_diagnosis *kernel) {
     enum tr_vendor vendor = kernel->kernel->vendor;
     if (vendor == TR_INTEL)
         *cap = share_of_slots(XE_THREADS, XE_REGISTERS, values[TR_Q_REGISTERS]);
-    if (vendor == TR_AMD)
+    if (vendor == TR_AMD && kernel->generation != TR_RADEON)
         *cap = share_of_slots(CDNA_WAVES, CDNA_REGISTERS, values[TR_Q_REGISTERS]);
     kernel->cap_is_estimate = vendor == TR_AMD && tr_known(*cap);
     values[TR_Q_OF_CAP] = 100 * tr_ratio(values[TR_Q_OCCUPANCY], tr_known_or(*cap, 100));
@@ -101,8 +101,12 @@ static void rank_stalls(struct tr_kernel_diagnosis *kernel) {
         classes++;
     }
     /* One class alone has nothing to lead. */
-    kernel->leading_stall = classes > 1 ? kernel->leading_stall : TR_STALLS;
-    figures->values[TR_Q_STALL_TOTAL] = kernel->stalls_overlap || classes < 2 ? (double)NAN : total;
+    bool is_ranked = classes > 1 || kernel->has_some_stalls_only;
+    kernel->leading_stall = is_ranked ? kernel->leading_stall : TR_STALLS;
+    figures->values[TR_Q_STALL_TOTAL] = kernel->has_some_stalls_only
+                                            ? figures->values[TR_Q_WARP_CYCLES]
+                                        : kernel->stalls_overlap || !is_ranked ? (double)NAN
+                                                                               : total;
 }
 
 void tr_draw_portrait(struct tr_kernel_diagnosis *kernel) {
@@ -115,4 +119,6 @@ void tr_draw_portrait(struct tr_kernel_diagnosis *kernel) {
     count_engines(kernel);
     cap_occupancy(kernel);
     rank_stalls(kernel);
+    if (kernel->leading_reason)
+        tr_rank_stall_reason(kernel);
 }

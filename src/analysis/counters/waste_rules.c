@@ -1,6 +1,11 @@
 /* Rules that find traffic or work that a kernel does not need. */
 #include "rules.h"
 
+enum {
+    EXCESS_PERCENT = 20,
+    PRIVATE_PERCENT = 10
+};
+
 static bool is_gemm(struct tr_kernel_case of) {
     return of.kernel->expected.cost.rows > 0;
 }
@@ -43,6 +48,36 @@ struct tr_kernel_finding tr_rule_cache_amplification(struct tr_kernel_case of) {
         return TR_NOTHING_FOUND;
     return on_traffic(of, TR_KF_CACHE_AMPLIFICATION, TR_KL_KEEP_DATA_CLOSE,
                       TR_Q_LEVEL_READ + TR_SHARED_CACHE, of.kernel->expected.read);
+}
+
+/* Figures: the share of the sectors that is excess, their number, and that of all sectors. The
+ * caveat is that another unit is the roof. */
+struct tr_kernel_finding tr_rule_uncoalesced(struct tr_kernel_case of) {
+    double excess = of.values[TR_Q_EXCESS_SECTORS], all = of.values[TR_Q_SECTORS],
+           share = 100 * tr_ratio(excess, all);
+    if (share >= EXCESS_PERCENT)
+        return (struct tr_kernel_finding){TR_KF_UNCOALESCED,
+                                          TR_KL_COALESCE,
+                                          TR_Q_EXCESS_SECTORS,
+                                          .percents = {share},
+                                          .amounts = {excess, all},
+                                          .has_caveat = of.kernel->fired == TR_RULE_MATRIX_PIPE ||
+                                                        of.kernel->fired == TR_RULE_COMPUTE};
+    return TR_NOTHING_FOUND;
+}
+
+/* NVIDIA's private memory holds both spills and arrays. Figures: its share of L1's sectors, and the
+ * requests that spills make. */
+struct tr_kernel_finding tr_rule_private_traffic(struct tr_kernel_case of) {
+    double share = of.values[TR_Q_PRIVATE_SHARE], requests = of.values[TR_Q_SPILL_REQUESTS];
+    if (requests > 0)
+        return (struct tr_kernel_finding){TR_KF_SPILL_REQUESTS, TR_KL_SMALLER_TILE,
+                                          TR_Q_SPILL_REQUESTS, .percents = {0, share},
+                                          .amounts = {requests}};
+    if (share >= PRIVATE_PERCENT)
+        return (struct tr_kernel_finding){TR_KF_PRIVATE_TRAFFIC, TR_KL_NO_PRIVATE_ARRAYS,
+                                          TR_Q_PRIVATE_SHARE, .percents = {share}};
+    return TR_NOTHING_FOUND;
 }
 
 /* Figure: the bytes of each thread. */

@@ -103,6 +103,7 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
                                     .request = request,
                                     .survey =
                                         tr_survey_for(request, TR_TRACE_FILE | TR_AIE_CAPTURE)};
+    batch.survey.noted = TR_COUNTER_FILE;
     request->load.needs =
         TR_NEED_COMMS | TR_NEED_CLOCKS | TR_NEED_HOST | TR_NEED_DETAILS | TR_NEED_RANKING;
     struct tr_outputs outputs;

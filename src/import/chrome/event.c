@@ -46,6 +46,8 @@ void tr_event_parser_list_categories(struct tr_event_parser *parser) {
         if ((use.role == TR_ROLE_OVERHEAD || use.role == TR_ROLE_EVENT_WAIT) &&
             !(parser->needs & TR_NEED_HOST))
             use.role = TR_ROLE_IGNORED;
+        if (use.role == TR_ROLE_COUNTER_RANGE && !(parser->needs & TR_NEED_COUNTERS))
+            use.role = TR_ROLE_IGNORED;
         if (use.role == TR_ROLE_IGNORED && parser->needs & TR_NEED_SLICES)
             use.role = TR_ROLE_SLICE;
         if (use.role == TR_ROLE_FRAME && !(parser->needs & TR_NEED_STACKS))

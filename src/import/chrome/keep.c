@@ -1,6 +1,8 @@
 /* Turns a parsed event into a row. */
 #include "part.h"
 
+#include "tracer/json/cursor.h"
+
 static void store_op(struct tr_builder *builder, struct tr_span span,
                      const struct tr_event_args *args) {
     struct tr_trace *trace = &builder->trace;
@@ -37,6 +39,16 @@ struct tr_work *tr_part_store_work(struct tr_part *part, const struct tr_loose_s
         part->flow_starts.count = part->flow_finishes.count = 0;
     }
     return work;
+}
+
+/* Every argument is a counter, so all are kept as they are written. */
+static void store_counter_range(struct tr_part *part, struct tr_span span) {
+    struct tr_lexer lexer = {.simd = part->builder.options->json.simd};
+    const char *values = tr_json_member(&lexer, part->parser.event.text.data, "args"),
+               *end = values ? tr_json_value(&lexer, values) : NULL;
+    struct tr_counter_range range = {
+        span, end ? tr_add_text(&part->builder, tr_str_between(values, end)) : 0};
+    TR_ADD_ROW(&part->builder, &part->builder.trace.counted_ranges, range);
 }
 
 void tr_part_store(struct tr_part *part, const struct tr_loose_span *loose) {
@@ -148,7 +160,9 @@ static void keep_span(struct tr_part *part, uint64_t offset) {
         tr_part_note_host(part, event->thread.pid);
     if (TR_UNLIKELY(part->parser.needs & TR_NEED_COMMS))
         keep_comm(part, &loose);
-    if (event->phase == 'X' || event->start == TR_NO_TIME)
+    if (TR_UNLIKELY(event->role == TR_ROLE_COUNTER_RANGE) && event->phase == 'X')
+        store_counter_range(part, loose.span);
+    else if (event->phase == 'X' || event->start == TR_NO_TIME)
         tr_part_store(part, &loose);
     else
         TR_ADD_ROW(&part->builder, &part->halves, loose);

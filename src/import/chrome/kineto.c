@@ -17,6 +17,7 @@ static const struct tr_category_role categories[] = {
     {"gpu_memset", TR_ROLE_MEMSET},
     {"overhead", TR_ROLE_OVERHEAD},
     {"cuda_sync", TR_ROLE_EVENT_WAIT},
+    {"cuda_profiler_range", TR_ROLE_COUNTER_RANGE},
     {"ac2g", TR_ROLE_LAUNCH_FLOW},
     /* Its spellings until 2022. */
     {"operator", TR_ROLE_OP},

@@ -11,8 +11,11 @@
 /* The whole text is held, since the way that numbers are written shows only in all of it. */
 #define LARGEST_FILE ((size_t)4 << 30)
 
-static const struct tr_counter_format *const formats[] = {&tr_nsight_csv, &tr_rocprof_counter_csv,
-                                                          &tr_unitrace_tables};
+/* A text has tables of one format, and may have a log among them. Each list ends with NULL. */
+static const struct tr_counter_format *const tables[] = {
+    &tr_nsight_csv,     &tr_nsight_transposed, &tr_rocprof_counter_csv, &tr_rocprof_wide_csv,
+    &tr_amd_device_csv, &tr_amd_roofline_csv,  &tr_unitrace_tables,     NULL};
+static const struct tr_counter_format *const logs[] = {&tr_onednn_log, NULL};
 
 void tr_lose_row(struct tr_counter_loader *loader, uint64_t line, const char *words) {
     if (!loader->rows.count++)
@@ -47,7 +50,7 @@ void tr_note_counter(struct tr_counters *counters, struct tr_str name, struct tr
                      bool is_rate, double value) {
     tr_note_value(counters, (struct tr_pending_value){tr_pool_intern(&counters->strings, name),
                                                       tr_pool_intern(&counters->strings, unit),
-                                                      is_rate, value});
+                                                      is_rate, value, false});
 }
 
 uint32_t tr_kernel_with_shape(struct tr_counters *counters, enum tr_vendor vendor,
@@ -60,22 +63,28 @@ uint32_t tr_kernel_with_shape(struct tr_counters *counters, enum tr_vendor vendo
                              &(struct tr_suffixed_name){name, tr_str_of(suffix), shape, 0, false});
 }
 
+bool tr_read_counter_rows(struct tr_counter_loader *loader, struct tr_source *text,
+                          struct tr_csv_reader *csv, void (*read_row)(void *), void *reader) {
+    const struct tr_error *fault = &csv->window.fault;
+    tr_csv_open(csv, text, loader->separator, TR_CSV_BLOCK, TR_LONGEST_CSV_ROW);
+    while (!tr_counters_failed(loader->counters) && tr_csv_next(csv))
+        read_row(reader);
+    if (tr_window_size(&csv->window))
+        tr_lose_row(loader, csv->line, TR_ZERO_BYTE);
+    bool done = !fault->code || tr_fail(loader->error, fault->code, "%s", fault->message);
+    tr_csv_close(csv);
+    return done;
+}
+
 static bool may_hold_counters(struct tr_str head) {
     return !tr_opens_json(head) && tr_opens_text(head);
 }
 
-/* Reads up to the first header, since a title or a profiled program's own output may come first. */
-static const struct tr_counter_format *find_header(struct tr_line_reader *lines,
-                                                   struct tr_error *error) {
-    while (tr_next_line(lines)) {
-        for (size_t i = 0; i < TR_COUNT(formats); i++) {
-            if (formats[i]->is_header(tr_str_trim(lines->line)))
-                return formats[i];
-        }
-    }
-    if (lines->window.fault.code == TR_NO_MEMORY)
-        tr_out_of_memory(error);
-    return NULL;
+static const struct tr_counter_format *format_of(const struct tr_counter_format *const *formats,
+                                                 struct tr_str line) {
+    while (*formats && !(*formats)->is_header(tr_str_trim(line)))
+        formats++;
+    return *formats;
 }
 
 /* Its summary, its source page, or its text. */
@@ -87,8 +96,12 @@ static bool is_other_nsight_page(struct tr_str head) {
 bool tr_holds_counters(struct tr_source *source, struct tr_error *error) {
     struct tr_line_reader lines;
     tr_lines_open(&lines, source);
-    bool holds = may_hold_counters(source->head) &&
-                 (is_other_nsight_page(source->head) || find_header(&lines, error));
+    bool is_text = may_hold_counters(source->head),
+         holds = is_text && is_other_nsight_page(source->head);
+    while (is_text && !holds && tr_next_line(&lines))
+        holds = format_of(tables, lines.line) || format_of(logs, lines.line);
+    if (lines.window.fault.code == TR_NO_MEMORY)
+        tr_out_of_memory(error);
     tr_lines_close(&lines);
     return holds;
 }
@@ -111,9 +124,10 @@ static bool refuse(struct tr_str head, struct tr_error *error) {
             ? "this is a workbook or a zip archive; pass the CSV that it holds"
         : memchr(head.data, 0, head.size)
             ? "this has zero bytes, so it is no text of counters"
-            : "this holds no table of unitrace, of 'ncu --csv' or of rocprofv3's counters; such a "
-              "table has the columns Kernel and GpuTime[ns], or ID and Kernel Name, or "
-              "Kernel_Name, Counter_Name and Counter_Value";
+            : "this holds no table of unitrace, of 'ncu --csv' or of rocprof's counters, and no "
+              "log of oneDNN; such a table has the columns Kernel and GpuTime[ns], or ID and "
+              "Kernel Name, or Kernel_Name, Counter_Name and Counter_Value, or Kernel_Name, "
+              "Grid_Size and Workgroup_Size";
     return tr_fail(error, TR_UNRELATED, "%s", advice);
 }
 
@@ -147,38 +161,40 @@ static bool conclude(struct tr_counter_loader *loader, const struct tr_error *da
            tr_out_of_memory(loader->error);
 }
 
-/* Moves `*text` to its first header. NULL after an error. */
-static const struct tr_counter_format *find_tables(struct tr_counter_loader *loader,
+/* Moves `*text` to its first header, since a title or a profiled program's own output may come
+ * first. NULL if it has none. */
+static const struct tr_counter_format *find_header(struct tr_counter_loader *loader,
+                                                   const struct tr_counter_format *const *formats,
                                                    struct tr_str *text) {
     struct tr_source source;
     struct tr_line_reader lines;
+    const struct tr_counter_format *format = NULL;
     if (!tr_source_open_memory(&source, *text, loader->error))
         return NULL;
     tr_lines_open(&lines, &source);
-    const struct tr_counter_format *format =
-        source.decoded ? NULL : find_header(&lines, loader->error);
+    while (!source.decoded && !format && tr_next_line(&lines))
+        format = format_of(formats, lines.line);
     if (format) {
         loader->separator = tr_csv_separator(lines.line);
         loader->lines_before = lines.number - 1;
         *text = tr_str_after(*text, (size_t)lines.offset);
-    } else {
-        refuse(source.head, loader->error);
+    } else if (lines.window.fault.code == TR_NO_MEMORY) {
+        tr_out_of_memory(loader->error);
     }
     tr_lines_close(&lines);
     tr_source_close(&source);
     return format;
 }
 
-static bool read_text(struct tr_counter_loader *loader, const char *path, struct tr_str text) {
-    const struct tr_counter_format *format = find_tables(loader, &text);
-    if (!format)
-        return false;
-    if (!TR_PUSH(&loader->counters->files, ((struct tr_counter_file){.path = path}))) {
-        tr_out_of_memory(loader->error);
-        return false;
-    }
+static bool read_any_of(struct tr_counter_loader *loader,
+                        const struct tr_counter_format *const *formats, const char *path,
+                        struct tr_str text) {
+    const struct tr_counter_format *format = find_header(loader, formats, &text);
     struct tr_source source;
-    loader->file = &loader->counters->files.items[loader->counters->files.count - 1];
+    if (!format)
+        return !loader->error->code;
+    if (!loader->file && !(loader->file = tr_add_counter_file(loader->counters, path)))
+        return tr_out_of_memory(loader->error);
     tr_find_decimal_mark(loader, text);
     if (!tr_source_open_memory(&source, text, loader->error))
         return false;
@@ -187,24 +203,31 @@ static bool read_text(struct tr_counter_loader *loader, const char *path, struct
     return done;
 }
 
-bool tr_load_counters(const char *path, bool strict, struct tr_counters *counters,
-                      struct tr_error *error) {
+static bool read_text(struct tr_counter_loader *loader, const char *path, struct tr_str head,
+                      struct tr_str text) {
+    return read_any_of(loader, tables, path, text) && read_any_of(loader, logs, path, text) &&
+           (loader->file || refuse(head, loader->error));
+}
+
+bool tr_may_hold_counter_ranges(struct tr_str head) {
+    enum tr_likeness likeness;
+    return tr_importer_for(head, &likeness) == &tr_chrome_importer && likeness == TR_CERTAINLY;
+}
+
+bool tr_load_counters(struct tr_source *source, const char *name, bool strict,
+                      struct tr_counters *counters, struct tr_error *error) {
     struct tr_counter_loader loader = {.counters = counters, .error = error};
-    struct tr_source source;
     struct tr_window window = {0};
     struct tr_error fault = {0};
-    if (!tr_source_open(&source, path, NULL, error))
-        return tr_error_name_file(error, tr_input_name(path));
-    bool is_text = may_hold_counters(source.head);
+    bool is_text = may_hold_counters(source->head);
     if (is_text)
-        tr_read_whole_text(&source, LARGEST_FILE, &window, &fault);
+        tr_read_whole_text(source, LARGEST_FILE, &window, &fault);
     tr_make_plain(&window);
-    bool done = (is_text || refuse(source.head, error)) &&
+    bool done = (is_text || refuse(source->head, error)) &&
                 (!fault.code || (fault.code == TR_DAMAGED && tr_window_size(&window)) ||
                  tr_fail(error, fault.code, "%s", fault.message)) &&
-                read_text(&loader, tr_input_name(path), tr_str_between(window.at, window.end)) &&
+                read_text(&loader, name, source->head, tr_str_between(window.at, window.end)) &&
                 conclude(&loader, &fault, strict);
     tr_window_close(&window);
-    tr_source_close(&source);
-    return done || tr_error_name_file(error, tr_input_name(path));
+    return done;
 }

@@ -28,7 +28,15 @@ struct tr_counter_format {
     bool (*read)(struct tr_counter_loader *loader, struct tr_source *text);
 };
 
-extern const struct tr_counter_format tr_unitrace_tables, tr_nsight_csv, tr_rocprof_counter_csv;
+extern const struct tr_counter_format tr_unitrace_tables, tr_nsight_csv, tr_nsight_transposed,
+    tr_rocprof_counter_csv, tr_rocprof_wide_csv, tr_amd_device_csv, tr_amd_roofline_csv,
+    tr_onednn_log;
+
+bool tr_is_onednn_line(struct tr_str line);
+
+/* Calls `read_row` for each row, the header too, and counts a zero byte as a lost row. */
+bool tr_read_counter_rows(struct tr_counter_loader *loader, struct tr_source *text,
+                          struct tr_csv_reader *csv, void (*read_row)(void *), void *reader);
 
 /* Sets a point or a comma, by what the numbers in the text show. */
 void tr_find_decimal_mark(struct tr_counter_loader *loader, struct tr_str text);

@@ -1,7 +1,5 @@
 /* rocprofv3's *_counter_collection.csv: a row for each counter of a dispatch. */
-#include "../csv_reader.h"
-#include "loader.h"
-#include "tracer/json/number.h"
+#include "rocprof_cells.h"
 
 enum column {
     KERNEL,
@@ -21,10 +19,6 @@ static const char *const titles[COLUMNS] = {
     "Grid_Size",      "Workgroup_Size", "Dispatch_Id",   "Process_Id",       "Agent_Id",
     "LDS_Block_Size", "Scratch_Size",   "VGPR_Count",    "Accum_VGPR_Count", "SGPR_Count"};
 
-enum {
-    WAVE = 64
-};
-
 struct reader {
     struct tr_counter_loader *loader;
     struct tr_csv_reader csv;
@@ -42,52 +36,15 @@ static struct tr_str cell_of(const struct reader *reader, size_t column) {
     return tr_csv_cell(&reader->csv, reader->columns[column]);
 }
 
-/* The file gives no units. */
-static struct tr_str unit_of(struct tr_str counter) {
-    static const char *const shares[] = {"Percent",  "Util",    "Busy",
-                                         "CacheHit", "Stalled", "BankConflict"};
-    for (size_t i = 0; i < TR_COUNT(shares); i++) {
-        if (tr_str_find(counter, shares[i]))
-            return TR_STR("%");
-    }
-    return tr_str_is_among(counter, "FETCH_SIZE WRITE_SIZE FetchSize WriteSize") ? TR_STR("KiB")
-                                                                                 : TR_STR("");
-}
-
-/* 0 if it is not recorded, or a spreadsheet has rounded the timestamps to 15 digits or fewer. */
-static double duration_of(struct reader *reader) {
-    struct tr_str start = cell_of(reader, START), end = cell_of(reader, END);
-    int64_t from, to;
-    if (!tr_str_contains_nocase(start, TR_STR("e")) && !tr_str_contains_nocase(end, TR_STR("e")) &&
-        tr_parse_decimal(start, 0, &from) && tr_parse_decimal(end, 0, &to))
-        return (double)TR_MAX(to - from, 0);
-    reader->rounded += reader->columns[END] != SIZE_MAX;
-    return 0;
-}
-
-static uint32_t kernel_of(const struct reader *reader) {
-    double items = 0, size = 0;
-    tr_read_cell(reader->loader, cell_of(reader, GRID), &items);
-    tr_read_cell(reader->loader, cell_of(reader, WORKGROUP), &size);
-    struct tr_launch_shape shape = {.width = WAVE};
-    if (size >= 1 && size < 1e9 && items >= 1 && items < 1e18) {
-        shape.group_size = (int64_t)size;
-        shape.groups = ((int64_t)items + shape.group_size - 1) / shape.group_size;
-    }
-    return tr_kernel_with_shape(reader->loader->counters, TR_AMD, cell_of(reader, KERNEL), shape);
-}
-
 /* Counts the row as lost if it is not. */
 static bool is_usable(const struct reader *reader) {
     static const enum column numbers[] = {VALUE, GRID, WORKGROUP};
     const struct tr_csv_reader *csv = &reader->csv;
-    const char *flaw = tr_csv_lacks_cells(csv, reader->width) ? tr_why_cells_lack(csv)
-                       : tr_csv_cell(csv, reader->width).size ? TR_MORE_CELLS
-                       : !cell_of(reader, KERNEL).size        ? TR_NO_KERNEL
-                       : !cell_of(reader, COUNTER).size       ? "names no counter"
-                       : !cell_of(reader, FIRST_ID).size
-                           ? "has no Dispatch_Id, which tells launches apart"
-                           : NULL;
+    const char *flaw = tr_flaw_of_amd_row(csv, reader->width, cell_of(reader, KERNEL));
+    flaw = flaw                              ? flaw
+           : !cell_of(reader, COUNTER).size  ? "names no counter"
+           : !cell_of(reader, FIRST_ID).size ? "has no Dispatch_Id, which tells launches apart"
+                                             : NULL;
     if (flaw)
         tr_lose_row(reader->loader, csv->line, flaw);
     for (size_t i = 0; !flaw && i < TR_COUNT(numbers); i++) {
@@ -107,12 +64,13 @@ static void read_row(struct reader *reader) {
     struct tr_counter_loader *loader = reader->loader;
     struct tr_counters *counters = loader->counters;
     const struct tr_csv_reader *csv = &reader->csv;
-    struct tr_str name = cell_of(reader, COUNTER), unit = unit_of(name);
+    struct tr_str name = cell_of(reader, COUNTER), unit = tr_amd_unit_of(name);
     double value;
     enum tr_cell found = tr_read_cell(loader, cell_of(reader, VALUE), &value);
     if (!is_usable(reader))
         return;
-    uint32_t kernel = kernel_of(reader);
+    uint32_t kernel = tr_amd_kernel(loader, cell_of(reader, KERNEL), cell_of(reader, GRID),
+                                    cell_of(reader, WORKGROUP));
     uint64_t key[] = {kernel, tr_hash(cell_of(reader, FIRST_ID)),
                       tr_hash(cell_of(reader, FIRST_ID + 1)),
                       tr_hash(cell_of(reader, FIRST_ID + 2))};
@@ -120,7 +78,11 @@ static void read_row(struct reader *reader) {
     bool is_new = tr_pool_intern_key(&reader->dispatches, key, sizeof key) >= known;
     if (found == TR_CELL_NUMBER)
         tr_note_counter(counters, name, unit, tr_str_is(unit, "%"), value);
-    tr_commit_row(counters, kernel, duration_of(reader), is_new ? TR_NEW_LAUNCH : TR_MORE_COUNTERS);
+    double time =
+        reader->columns[END] == SIZE_MAX
+            ? 0
+            : tr_amd_duration(cell_of(reader, START), cell_of(reader, END), &reader->rounded);
+    tr_commit_row(counters, kernel, time, is_new ? TR_NEW_LAUNCH : TR_MORE_COUNTERS);
     for (size_t i = FIRST_PROPERTY; is_new && i < COLUMNS; i++) {
         found = tr_read_cell(loader, cell_of(reader, i), &value);
         if (found == TR_CELL_NUMBER)
@@ -133,34 +95,25 @@ static void read_row(struct reader *reader) {
     loader->file->rows++;
 }
 
+static void read_any_row(void *argument) {
+    struct reader *reader = argument;
+    const struct tr_csv_reader *csv = &reader->csv;
+    if (reader->width && !tr_str_is_nocase(cell_of(reader, COUNTER), titles[COUNTER])) {
+        read_row(reader);
+        return;
+    }
+    if (csv->cut)
+        tr_lose_row(reader->loader, csv->line, TR_NO_LINE_END);
+    for (size_t i = 0; i < COLUMNS; i++)
+        reader->columns[i] = tr_csv_find(csv, titles[i]);
+    reader->width = tr_titled_columns(csv);
+}
+
 static bool read_csv(struct tr_counter_loader *loader, struct tr_source *text) {
     struct reader reader = {.loader = loader};
-    struct tr_csv_reader *csv = &reader.csv;
-    const struct tr_error *fault = &csv->window.fault;
     loader->file->format = "rocprofv3_counters";
-    tr_csv_open(csv, text, loader->separator, TR_CSV_BLOCK, TR_LONGEST_CSV_ROW);
-    while (!tr_counters_failed(loader->counters) && tr_csv_next(csv)) {
-        if (reader.width && !tr_str_is_nocase(cell_of(&reader, COUNTER), titles[COUNTER])) {
-            read_row(&reader);
-            continue;
-        }
-        if (csv->cut)
-            tr_lose_row(loader, csv->line, TR_NO_LINE_END);
-        for (size_t i = 0; i < COLUMNS; i++)
-            reader.columns[i] = tr_csv_find(csv, titles[i]);
-        for (reader.width = csv->ends.count;
-             reader.width > 1 && !tr_csv_cell(csv, reader.width - 1).size;)
-            reader.width--;
-    }
-    if (tr_window_size(&csv->window))
-        tr_lose_row(loader, csv->line, TR_ZERO_BYTE);
-    bool done = (!fault->code || tr_fail(loader->error, fault->code, "%s", fault->message)) &&
-                (tr_warn(&loader->counters->warnings, "rounded_timestamps", reader.rounded,
-                         "%s: some timestamps are missing, or a spreadsheet has rewritten them, so "
-                         "their times are unknown; pass the file as rocprofv3 wrote it",
-                         loader->file->path) ||
-                 tr_out_of_memory(loader->error));
-    tr_csv_close(csv);
+    bool done = tr_read_counter_rows(loader, text, &reader.csv, read_any_row, &reader) &&
+                tr_warn_of_rounded_times(loader, reader.rounded);
     tr_pool_free(&reader.dispatches);
     return done;
 }

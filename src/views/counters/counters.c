@@ -1,5 +1,6 @@
 /* The list of kernels, and the order of each one's sections. */
 #include "parts.h"
+#include "tracer/base/sort.h"
 #include "tracer/views/overview.h"
 
 enum {
@@ -29,10 +30,21 @@ static const struct tr_column command_columns[] = {
     {"time_us", "Each", TR_TIME, "The mean of one"},
 };
 
+static const struct tr_column host_call_columns[] = {
+    {"name", "Function", TR_NAME, "Of the driver's interface"},
+    {"calls", "Calls", TR_COUNTED, "In all files"},
+    {"time_us", "Time", TR_TIME, "Of all its calls"},
+    {"percent", "Share", TR_PERCENT, "Of the time of all calls"},
+    {"mean_us", "Each", TR_TIME, "The mean of one"},
+};
+
 static const struct tr_column kernel_columns[] = {
     {"label", "Kernel", TR_NAME, "Its name and launch shape"},
     {"name", NULL, TR_NAME, "As it is recorded"},
     {"launch_shape", NULL, TR_NAME, "As unitrace writes it, or its groups and their size"},
+    {"op", "Op", TR_NAME, "That launched it, if a trace holds its counters"},
+    {"op_input_dims", NULL, TR_JSON, "That op's recorded shapes"},
+    {NULL, "FLOPs of each", TR_COUNTED, "As counted, where its time is not known"},
     {"vendor", NULL, TR_WORDS, "intel, nvidia or amd"},
     {"launches", "Launches", TR_COUNTED, "The most that one file has"},
     {"time_us", "Each", TR_TIME,
@@ -46,7 +58,7 @@ static const struct tr_column kernel_columns[] = {
     {"occupancy_percent", "Occupancy", TR_PERCENT, "Thread slots in use, as recorded"},
     {"route", "Route", TR_WORDS,
      "at_roof, occupancy, stall, coissue or none; null if it cannot be told"},
-    {"rule", NULL, TR_WORDS, "The one that fired"},
+    {"rule", "Rule", TR_WORDS, "The one that fired"},
     {"threshold_percent", NULL, TR_PERCENT, "That rule's threshold"},
     {"occupancy_verdict", NULL, TR_WORDS, "Whether more threads would help"},
     {"evidence", NULL, TR_LIST, "How far the inputs are shown to be about this kernel",
@@ -74,6 +86,7 @@ static const struct tr_column kernel_columns[] = {
 
 static const struct tr_column header_columns[] = {
     {NULL, "Launch shape", TR_NAME, "Its groups and their size"},
+    {NULL, "Op", TR_NAME, "That launched it"},
     {NULL, "Device", TR_NAME, "As it is recorded"},
     {NULL, "Launches", TR_COUNTED, "Figures are their means"},
     {NULL, "Time of each", TR_TIME, "From a timing table, or else the counted time"},
@@ -87,6 +100,11 @@ static const struct tr_column fields[] = {
      TR_COLUMNS_OF(kernel_columns)},
     {"commands", NULL, TR_TABLE, "What the driver ran besides kernels",
      TR_COLUMNS_OF(command_columns)},
+    {"host_calls", NULL, TR_TABLE, "The calls into the driver, the longest first",
+     TR_COLUMNS_OF(host_call_columns)},
+    {"primitives", NULL, TR_TABLE, "What oneDNN ran, the longest first", &tr_primitive_columns},
+    {"primitive_findings", NULL, TR_TABLE, "What to change about those",
+     &tr_primitive_finding_columns},
 };
 static const struct tr_columns own_fields = TR_COLUMNS(fields);
 
@@ -163,13 +181,20 @@ static void view_kernel(const struct tr_kernel_page *page, struct tr_table *kern
     const double *values = page->values;
     struct tr_str name = tr_counter_text(counters, kernel->kernel->name);
     struct tr_value shape = tr_optional_text(tr_counter_text(counters, kernel->kernel->suffix)),
+                    op = tr_optional_text(tr_counter_text(counters, kernel->kernel->op)),
                     launches = kernel->launches ? tr_count_value(kernel->launches) : TR_NULL,
                     time = tr_figure_value(TR_TIME, values[TR_Q_TIME]),
                     evidence = tr_table_value(grade_evidence(page));
+    uint32_t device = kernel->kernel->vendor == TR_AMD
+                          ? tr_device_of_kernel(counters, kernel->kernel)->name
+                          : kernel->kernel->device;
     struct tr_value figures[] = {
         tr_text_value(label_of(report, counters, kernel->kernel)),
         tr_text_value(name),
         shape,
+        op,
+        tr_optional_text(tr_counter_text(counters, kernel->kernel->op_dims)),
+        time.present ? TR_NULL : tr_known_count(values[TR_Q_COUNTED_FLOPS]),
         tr_words_value(tr_vendor_name(kernel->kernel->vendor)),
         launches,
         time,
@@ -186,10 +211,9 @@ static void view_kernel(const struct tr_kernel_page *page, struct tr_table *kern
         evidence};
     if (page->in_full)
         tr_report_say(report, TR_HEADING, TR_STR("Kernel "), name);
-    tr_page_facts(page,
-                  TR_RECORD_NEW(report, header_columns, shape,
-                                tr_optional_text(tr_counter_text(counters, kernel->kernel->device)),
-                                launches, time, evidence));
+    tr_page_facts(page, TR_RECORD_NEW(report, header_columns, shape, op,
+                                      tr_optional_text(tr_counter_text(counters, device)), launches,
+                                      time, evidence));
     if (kernel->is_short)
         tr_page_note(
             page,
@@ -221,7 +245,7 @@ static struct tr_table *list_commands(struct tr_report *report,
     struct tr_table *table = TR_TABLE_NEW(report, command_columns);
     for (size_t i = 0; i < counters->kernels.count; i++) {
         const struct tr_counted_kernel *command = &counters->kernels.items[i];
-        if (command->is_command && !command->is_one_launch)
+        if (command->kind == TR_DRIVER_COMMAND && !command->is_one_launch)
             TR_TABLE_ADD(
                 report, table, tr_text_value(label_of(report, counters, command)),
                 tr_count_value(TR_MAX(command->launches, command->most_calls)),
@@ -233,10 +257,38 @@ static struct tr_table *list_commands(struct tr_report *report,
     return table;
 }
 
+static int longest_call_first(const void *context, uint32_t a, uint32_t b) {
+    const struct tr_counted_kernel *all = context;
+    return TR_ORDER(all[b].call_time, all[a].call_time);
+}
+
+static struct tr_table *list_host_calls(struct tr_report *report,
+                                        const struct tr_counters *counters) {
+    const struct tr_counted_kernel *all = counters->kernels.items;
+    struct tr_table *table = TR_TABLE_NEW(report, host_call_columns);
+    uint32_t *order = tr_sorted_indexes(counters->kernels.count, longest_call_first, all);
+    double total = 0;
+    report->failed |= !order;
+    for (size_t i = 0; i < counters->kernels.count; i++)
+        total += all[i].kind == TR_HOST_CALL ? all[i].call_time : 0;
+    for (size_t i = 0; order && i < counters->kernels.count; i++) {
+        const struct tr_counted_kernel *call = &all[order[i]];
+        if (call->kind == TR_HOST_CALL)
+            TR_TABLE_ADD(report, table, tr_text_value(tr_counter_text(counters, call->name)),
+                         tr_count_value(call->calls), tr_figure_value(TR_TIME, call->call_time),
+                         tr_known_real(100 * tr_ratio(call->call_time, total)),
+                         tr_figure_value(TR_TIME, tr_ratio(call->call_time, (double)call->calls)));
+    }
+    free(order);
+    return table;
+}
+
 void tr_view_counters(struct tr_report *report, const struct tr_counters_view *view) {
     const struct tr_diagnosis *diagnosis = view->diagnosis;
     struct tr_table *kernels = TR_TABLE_NEW(report, kernel_columns),
-                    *commands = list_commands(report, &diagnosis->counters);
+                    *commands = list_commands(report, &diagnosis->counters),
+                    *host_calls = list_host_calls(report, &diagnosis->counters);
+    bool has_host_calls = host_calls && host_calls->row_count;
     size_t in_view = 0, in_full = 0;
     struct tr_code_tables *shared = tr_array_new(diagnosis->code_count, sizeof *shared);
     report->failed |= !shared;
@@ -246,7 +298,7 @@ void tr_view_counters(struct tr_report *report, const struct tr_counters_view *v
     if (diagnosis->counters.partial || (view->baseline && view->baseline->counters.partial)) {
         report->status = TR_PARTIAL;
         report->reason = TR_STR("some rows could not be read; the warnings say which");
-    } else if (!in_view) {
+    } else if (!in_view && !has_host_calls && !diagnosis->primitives.totals.count) {
         report->status = TR_SKIPPED;
         report->reason = TR_STR("the files hold no kernel");
     }
@@ -281,8 +333,22 @@ void tr_view_counters(struct tr_report *report, const struct tr_counters_view *v
         view_kernel(&page, kernels);
     }
     free(shared);
+    if (has_host_calls) {
+        tr_report_heading(report, "Calls into the driver");
+        tr_report_rows(report, host_calls, MOST_LISTED);
+    }
+    struct tr_table *primitives = tr_view_primitives(report, view);
+    /* The first sheet is the main one. */
+    bool primitives_lead = !in_view && diagnosis->primitives.totals.count;
     tr_report_field(report, &own_fields, "kernels", tr_table_value(kernels));
-    tr_report_field(report, &own_fields, "commands", tr_table_value(commands));
+    if (primitives_lead)
+        tr_report_sheet(report, "primitives", primitives);
     tr_report_nested_sheets(report, "kernels", kernels, "kernel");
-    tr_report_sheet(report, "commands", commands);
+    tr_report_table(report, &own_fields, "commands", commands);
+    tr_report_table(report, &own_fields, "host_calls", host_calls);
+    tr_report_field(report, &own_fields, "primitives", tr_table_value(primitives));
+    if (!primitives_lead)
+        tr_report_sheet(report, "primitives", primitives);
+    tr_report_table(report, &own_fields, "primitive_findings",
+                    tr_view_primitive_findings(report, diagnosis));
 }

@@ -3,6 +3,8 @@
 
 static const char *const level_names[TR_LEVELS] = {"l1", "shared_cache", "dram"};
 
+static const char *const level_words[TR_LEVELS] = {"L1", "<shared cache>", "<DRAM>"};
+
 static const struct tr_column expected_columns[] = {
     {"origin", "Expected by", TR_WORDS, "The option that gave it"},
     {"op", "Op", TR_NAME, "That launched the kernel in the trace"},
@@ -17,7 +19,8 @@ static const struct tr_column expected_columns[] = {
 const struct tr_columns tr_expectation_columns = TR_COLUMNS(expected_columns);
 
 static const struct tr_column traffic_columns[] = {
-    {"level", "Level", TR_WORDS, "l1, shared_cache (Intel's L3, the others' L2) or dram"},
+    {"level", NULL, TR_WORDS, "l1, shared_cache (Intel's L3, the others' L2) or dram"},
+    {NULL, "Level", TR_WORDS, "As its vendor calls it"},
     {"direction", "Way", TR_WORDS, "read, write or both"},
     {"bytes", "Bytes", TR_COUNTED, "Measured, for one launch"},
     {"gb_s", "GB/s", TR_REAL, "Over the time that was counted"},
@@ -48,11 +51,16 @@ static const struct tr_column roofline_columns[] = {
      .source = TR_SET_APART},
     {"peak_is_estimate", NULL, TR_FLAG, "Whether that peak is derived from the counters",
      .source = TR_SET_APART},
+    {"peaks_are_measured", NULL, TR_FLAG,
+     "Whether the peaks are those of rocprof-compute's benchmarks", .source = TR_SET_APART},
+    {"note", NULL, TR_WORDS, "Why it differs from the route, or from the datasheet",
+     .source = TR_SET_APART},
 };
 const struct tr_columns tr_kernel_roofline_columns = TR_COLUMNS(roofline_columns);
 
 static const struct tr_column ceiling_columns[] = {
-    {"level", "Ceiling", TR_WORDS, "compute, or a level of memory"},
+    {"level", NULL, TR_WORDS, "compute, or a level of memory"},
+    {NULL, "Ceiling", TR_WORDS, "Compute, or a level of memory"},
     {"peak_gb_s", "Peak GB/s", TR_REAL, "The level's bandwidth"},
     {"flops_per_byte", "FLOP/byte", TR_REAL, "Over the bytes measured at the level"},
     {"ceiling_tflops", "Allows TFLOP/s", TR_REAL,
@@ -112,6 +120,10 @@ static const struct tr_column tiling_columns[] = {
 };
 const struct tr_columns tr_tiling_columns = TR_COLUMNS(tiling_columns);
 
+static struct tr_value level_title(const struct tr_kernel_page *page, size_t level) {
+    return page->in_full ? tr_text_value(tr_in_vendor_words(page, level_words[level])) : TR_NULL;
+}
+
 struct tr_table *tr_view_expectation(const struct tr_kernel_page *page) {
     const struct tr_expectation *expected = &page->kernel->expected;
     const struct tr_cost *cost = &expected->cost;
@@ -160,6 +172,7 @@ struct tr_table *tr_view_traffic(const struct tr_kernel_page *page) {
                    hits = ways[i].quantity == TR_Q_LEVEL_BYTES ? values[TR_Q_LEVEL_HITS + level]
                                                                : (double)NAN;
             const struct tr_value row[] = {tr_words_value(level_names[level]),
+                                           level_title(page, level),
                                            tr_words_value(ways[i].name),
                                            tr_known_count(bytes),
                                            tr_known_real(tr_ratio(bytes, values[TR_Q_WINDOW])),
@@ -174,28 +187,55 @@ struct tr_table *tr_view_traffic(const struct tr_kernel_page *page) {
     if (shown && shown->row_count)
         tr_page_section(page, "Memory");
     tr_page_rows(page, shown, SIZE_MAX);
+    if ((page->kernel->generation == TR_MI300 || page->kernel->generation == TR_MI350) &&
+        tr_known(values[TR_Q_LEVEL_BYTES + TR_DRAM]))
+        tr_page_note(
+            page,
+            "HBM's bytes are those that leave L2. The Infinity Cache may serve some of them.");
     if (shown && shown->row_count && !expected->origin)
         tr_page_note(page, "For the expected bytes, pass --gemm, --bytes or --trace.");
     return table;
 }
 
 static bool has_roofline(const struct tr_kernel_page *page) {
-    return tr_known(page->values[TR_Q_TFLOPS]) || page->kernel->bound ||
+    return tr_known(page->values[TR_Q_FLOPS]) || page->kernel->bound ||
            tr_known(page->values[TR_Q_LEVEL_OF_PEAK + TR_DRAM]);
+}
+
+/* The route and the roofline must never differ without a word. */
+static const char *reconcile(const struct tr_kernel_page *page) {
+    const struct tr_kernel_diagnosis *kernel = page->kernel;
+    const double *values = page->values;
+    if (tr_known(kernel->stated_peak))
+        return tr_report_printf(page->report,
+                                "This run had %.0f vector engines at %.2f GHz, which allow %.0f "
+                                "TFLOP/s. That is the peak here, and not the %.0f of %s.",
+                                values[TR_Q_ENGINES], values[TR_Q_CLOCK_RATE],
+                                values[TR_Q_COMPUTE_PEAK], kernel->stated_peak, kernel->roof.name)
+            .data;
+    if (kernel->fired >= TR_UNITS || !kernel->roof_verdict ||
+        strcmp(kernel->roof_verdict, "below_roof") != 0)
+        return NULL;
+    return "A unit is full, though the kernel is below its roofline. The roofline counts only "
+           "FLOPs "
+           "and bytes, against the peaks; the unit also does other work, or its clock was lower.";
 }
 
 struct tr_table *tr_view_kernel_roofline(const struct tr_kernel_page *page) {
     const struct tr_kernel_diagnosis *kernel = page->kernel;
+    const char *note = reconcile(page);
     struct tr_table *record = tr_figure_record(
         page, roofline_columns, TR_COUNT(roofline_columns),
         TR_VALUES(tr_words_value(kernel->roof_verdict), tr_words_value(kernel->bound),
                   tr_words_value(kernel->roof.name),
                   tr_words_value(kernel->compute_peak < TR_PEAKS ? tr_peak_key(kernel->compute_peak)
                                                                  : NULL),
-                  tr_integer_value(kernel->peak_is_estimate)));
+                  tr_integer_value(kernel->peak_is_estimate),
+                  tr_integer_value(kernel->has_measured_peaks), tr_words_value(note)));
     if (has_roofline(page)) {
         tr_page_section(page, "Roofline");
         tr_page_facts(page, record);
+        tr_page_note(page, note);
     }
     return record;
 }
@@ -205,8 +245,8 @@ struct tr_table *tr_view_ceilings(const struct tr_kernel_page *page) {
     const double *values = page->values;
     struct tr_table *table = TR_TABLE_NEW(page->report, ceiling_columns);
     if (tr_known(values[TR_Q_COMPUTE_PEAK]))
-        TR_TABLE_ADD(page->report, table, tr_words_value("compute"), TR_NULL, TR_NULL,
-                     tr_known_real(values[TR_Q_COMPUTE_PEAK]),
+        TR_TABLE_ADD(page->report, table, tr_words_value("compute"), tr_words_value("compute"),
+                     TR_NULL, TR_NULL, tr_known_real(values[TR_Q_COMPUTE_PEAK]),
                      tr_known_real(100 * values[TR_Q_TFLOPS] / values[TR_Q_COMPUTE_PEAK]));
     for (unsigned level = 0; level < TR_LEVELS; level++) {
         double peak = tr_level_peak(kernel, (enum tr_level)level),
@@ -214,7 +254,7 @@ struct tr_table *tr_view_ceilings(const struct tr_kernel_page *page) {
                intensity = tr_ratio(values[TR_Q_FLOPS], values[TR_Q_LEVEL_BYTES + level]);
         if (tr_known(peak) || tr_known(reached))
             TR_TABLE_ADD(page->report, table, tr_words_value(level_names[level]),
-                         tr_known_real(peak), tr_known_real(intensity),
+                         level_title(page, level), tr_known_real(peak), tr_known_real(intensity),
                          tr_known_real(intensity * peak / 1e3), tr_known_real(reached));
     }
     if (has_roofline(page))
@@ -222,6 +262,9 @@ struct tr_table *tr_view_ceilings(const struct tr_kernel_page *page) {
     if (kernel->peak_is_estimate)
         tr_page_note(page, "The compute peak and the counted FLOPs are estimates, at 512 FLOPs for "
                            "each slot of the matrix pipe.");
+    if (kernel->counted_peak == TR_FP32_VECTOR && !kernel->expected.origin)
+        tr_page_note(page, "The counters take a packed instruction for one, so the FLOPs may be up "
+                           "to twice as many.");
     if (kernel->roof_verdict && strcmp(kernel->roof_verdict, "above_roof") == 0)
         tr_page_note(page, "It is above its roof: the model overcounts, its data stays in a cache, "
                            "or the peaks are another device's.");
@@ -259,6 +302,13 @@ struct tr_table *tr_view_first_launches(const struct tr_kernel_page *page) {
 
 struct tr_table *tr_view_tiling(const struct tr_kernel_page *page) {
     const double *values = page->values;
+    static const char *const titles[][2] = {{"matrix_percent", "<Thread>: <matrix pipe> busy"},
+                                            {"registers", "<Thread>: registers"},
+                                            {"local_memory_bytes", "<Group>: <local memory> bytes"},
+                                            {"bank_conflicts", "<Group>: bank conflicts"},
+                                            {"measured_reuse", "<Group>: FLOP/byte, measured"},
+                                            {"tile_reuse", "<Group>: FLOP/byte of a tile"},
+                                            {"cores", "Scheduling: <cores>"}};
     bool is_gemm = page->kernel->expected.cost.rows > 0;
     if (!is_gemm && !tr_known(values[TR_Q_LOOP_INSTRUCTIONS]))
         return NULL;
@@ -267,6 +317,8 @@ struct tr_table *tr_view_tiling(const struct tr_kernel_page *page) {
                          TR_VALUES(tr_known_real(tr_ratio(
                              values[TR_Q_FLOPS], values[TR_Q_LEVEL_READ + TR_SHARED_CACHE]))));
     tr_page_section(page, "GEMM tiling");
+    for (size_t i = 0; page->kernel->kernel->vendor != TR_INTEL && i < TR_COUNT(titles); i++)
+        tr_page_retitle(page, record, titles[i][0], titles[i][1]);
     tr_page_facts(page, record);
     if (!tr_known(values[TR_Q_TILES]))
         tr_page_note(page, is_gemm ? "For tile and wave efficiency, pass --tile."

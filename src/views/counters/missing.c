@@ -8,25 +8,29 @@ static const struct tr_column missing_columns[] = {
 const struct tr_columns tr_missing_columns = TR_COLUMNS(missing_columns);
 
 #define BASIC "unitrace -q -g ComputeBasic -o basic.txt APP"
+#define ROCPROF(counters) "rocprofv3 --output-format csv --pmc " counters " -- APP"
 
+/* Each list of AMD's fits one pass, and all Instinct devices from MI200 on have it. */
 struct need {
     const char *what;
     unsigned first, count; /* quantities, of which one is enough */
-    const char *on_intel;
+    const char *on_intel, *on_amd;
 };
 
 static const struct need needs[] = {
-    {"the portrait", TR_Q_ACTIVE, 1, BASIC},
-    {"occupancy", TR_Q_OCCUPANCY, 1, BASIC},
-    {"pipe use", TR_Q_PIPE_BUSY, TR_PIPES, BASIC},
-    {"DRAM reads", TR_Q_LEVEL_READ + TR_DRAM, 1, BASIC},
-    {"DRAM writes", TR_Q_LEVEL_WRITTEN + TR_DRAM, 1, BASIC},
-    {"shared-cache bytes", TR_Q_LEVEL_BYTES + TR_SHARED_CACHE, 1, BASIC},
-    {"shared-cache hits", TR_Q_LEVEL_HITS + TR_SHARED_CACHE, 1, BASIC},
-    {"L1 bytes", TR_Q_LEVEL_BYTES + TR_L1, 1, BASIC},
-    {"L1 hits", TR_Q_LEVEL_HITS + TR_L1, 1, BASIC},
-    {"registers and spills", TR_Q_REGISTERS, 1, "unitrace -d -v -o timing.txt APP"},
-    {"stall classes", TR_Q_STALL, TR_STALLS, "unitrace --stall-sampling -o stalls.txt APP"},
+    {"the portrait", TR_Q_ACTIVE, 1, BASIC, ROCPROF("VALUBusy SALUBusy MfmaUtil")},
+    {"occupancy", TR_Q_OCCUPANCY, 1, BASIC, ROCPROF("OccupancyPercent")},
+    {"pipe use", TR_Q_PIPE_BUSY, TR_SEND_PIPE, BASIC, ROCPROF("VALUBusy SALUBusy MfmaUtil")},
+    {"<DRAM> reads", TR_Q_LEVEL_READ + TR_DRAM, 1, BASIC, ROCPROF("FETCH_SIZE")},
+    {"<DRAM> writes", TR_Q_LEVEL_WRITTEN + TR_DRAM, 1, BASIC, ROCPROF("WRITE_SIZE")},
+    {"<shared-cache> bytes", TR_Q_LEVEL_BYTES + TR_SHARED_CACHE, 1, BASIC, NULL},
+    {"<shared-cache> hits", TR_Q_LEVEL_HITS + TR_SHARED_CACHE, 1, BASIC,
+     ROCPROF("TCC_HIT_sum TCC_MISS_sum")},
+    {"L1 bytes", TR_Q_LEVEL_BYTES + TR_L1, 1, BASIC, NULL},
+    {"L1 hits", TR_Q_LEVEL_HITS + TR_L1, 1, BASIC, NULL},
+    {"registers and spills", TR_Q_REGISTERS, 1, "unitrace -d -v -o timing.txt APP", NULL},
+    {"stall classes", TR_Q_STALL, TR_STALLS, "unitrace --stall-sampling -o stalls.txt APP",
+     ROCPROF("SQ_WAIT_ANY SQ_WAIT_INST_ANY")},
 };
 
 static bool is_met(const struct tr_kernel_page *page, const struct need *need) {
@@ -37,33 +41,25 @@ static bool is_met(const struct tr_kernel_page *page, const struct need *need) {
     return false;
 }
 
-static void append_counters(struct tr_buf *to, enum tr_vendor vendor, const struct need *need) {
-    for (unsigned i = 0; i < need->count; i++) {
-        const char *names = tr_counters_for(vendor, need->first + i);
-        /* Not every device has every reason of the class "other", and ncu refuses an unknown one.
-         */
-        if (!names || need->first + i == TR_Q_STALL + TR_STALL_OTHER ||
-            tr_str_find(tr_buf_text(to), names))
-            continue;
-        for (tr_buf_putc(to, to->count && vendor == TR_NVIDIA ? ',' : ' '); *names; names++)
-            tr_buf_putc(to, (char)(*names != '|' && *names != '+' ? *names
-                                   : vendor == TR_NVIDIA          ? ','
-                                                                  : ' '));
-    }
+static const char *command_on_amd(enum tr_amd_generation generation, const struct need *need) {
+    if (need->on_amd && generation == TR_RADEON)
+        return "rocprofv3 --list-avail  # then: rocprofv3 --output-format csv --pmc COUNTERS -- "
+               "APP";
+    /* Its reads come in three sizes, and FETCH_SIZE has not always known the largest. */
+    if (generation == TR_MI350 && need->first == TR_Q_LEVEL_READ + TR_DRAM)
+        return ROCPROF("TCC_EA0_RDREQ_32B_sum TCC_EA0_RDREQ_64B_sum TCC_EA0_RDREQ_128B_sum");
+    return need->on_amd;
 }
 
-static struct tr_str command_for(const struct tr_kernel_page *page, const struct need *need) {
+/* NULL if there is none. */
+static const char *command_for(const struct tr_kernel_page *page, const struct need *need) {
     enum tr_vendor vendor = page->kernel->kernel->vendor;
-    if (vendor == TR_INTEL) {
-        /* A portrait shows that the basic group was collected, so this device has it elsewhere. */
-        bool is_elsewhere =
-            strcmp(need->on_intel, BASIC) == 0 && tr_known(page->values[TR_Q_ACTIVE]);
-        return tr_str_of(is_elsewhere ? "unitrace --metric-list  # then: unitrace -q -g GROUP APP"
-                                      : need->on_intel);
-    }
-    struct tr_buf names = {0};
-    append_counters(&names, vendor, need);
-    return tr_report_take(page->report, &names);
+    /* A portrait shows that the basic group was collected, so this device has it elsewhere. */
+    bool is_elsewhere = strcmp(need->on_intel, BASIC) == 0 && tr_known(page->values[TR_Q_ACTIVE]);
+    return vendor == TR_NVIDIA ? "ncu --set full --csv --page raw APP"
+           : vendor == TR_AMD  ? command_on_amd(page->kernel->generation, need)
+           : is_elsewhere      ? "unitrace --metric-list  # then: unitrace -q -g GROUP APP"
+                               : need->on_intel;
 }
 
 static void add(const struct tr_kernel_page *page, struct tr_table *table, struct tr_str what,
@@ -80,28 +76,22 @@ static void add(const struct tr_kernel_page *page, struct tr_table *table, struc
 struct tr_table *tr_view_missing(const struct tr_kernel_page *page) {
     struct tr_report *report = page->report;
     const struct tr_hot_code *code = page->kernel->code;
-    enum tr_vendor vendor = page->kernel->kernel->vendor;
     struct tr_table *table = TR_TABLE_NEW(report, missing_columns);
-    struct tr_str commands[TR_COUNT(needs)];
+    const char *commands[TR_COUNT(needs)];
     for (size_t i = 0; i < TR_COUNT(needs); i++)
-        commands[i] = is_met(page, &needs[i]) ? TR_STR("") : command_for(page, &needs[i]);
+        commands[i] = is_met(page, &needs[i]) ? NULL : command_for(page, &needs[i]);
     for (size_t i = 0; i < TR_COUNT(needs); i++) {
-        struct tr_str command = commands[i];
+        const char *command = commands[i];
         struct tr_buf what = {0};
-        for (size_t j = i; command.size && j < TR_COUNT(needs); j++) {
-            if (tr_str_equal(commands[j], command)) {
-                tr_buf_printf(&what, "%s%s", j > i ? ", " : "", needs[j].what);
-                commands[j].size = 0;
+        for (size_t j = i; command && j < TR_COUNT(needs); j++) {
+            if (commands[j] && strcmp(commands[j], command) == 0) {
+                tr_buf_printf(&what, "%s%s", j > i ? ", " : "",
+                              tr_in_vendor_words(page, needs[j].what).data);
+                commands[j] = NULL;
             }
         }
-        if (command.size)
-            add(page, table, tr_report_take(report, &what),
-                vendor == TR_NVIDIA
-                    ? tr_report_printf(report, "ncu --csv --page raw --metrics%s APP", command.data)
-                : vendor == TR_AMD
-                    ? tr_report_printf(report, "rocprofv3 --output-format csv --pmc%s -- APP",
-                                       command.data)
-                    : command);
+        if (command)
+            add(page, table, tr_report_take(report, &what), tr_str_of(command));
     }
     if (code->ips.count && !code->dump)
         add(page, table, TR_STR("assembly and source lines, with a -g build and then --asm dumps"),

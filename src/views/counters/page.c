@@ -46,3 +46,14 @@ void tr_page_note(const struct tr_kernel_page *page, const char *words) {
     if (page->in_full && words)
         tr_report_say(page->report, TR_NOTE, tr_str_of(words), TR_STR(""));
 }
+
+void tr_page_explain(const struct tr_kernel_page *page, const char *words) {
+    if (page->in_full && words)
+        tr_page_note(page, tr_in_vendor_words(page, words).data);
+}
+
+void tr_page_retitle(const struct tr_kernel_page *page, struct tr_table *table, const char *key,
+                     const char *words) {
+    if (page->in_full)
+        tr_table_retitle(page->report, table, key, tr_in_vendor_words(page, words).data);
+}

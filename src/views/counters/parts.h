@@ -34,6 +34,10 @@ struct tr_table *tr_figure_record(const struct tr_kernel_page *page,
 void tr_page_section(const struct tr_kernel_page *page, const char *title);
 void tr_page_facts(const struct tr_kernel_page *page, const struct tr_table *record);
 void tr_page_rows(const struct tr_kernel_page *page, const struct tr_table *table, size_t limit);
+/* A note in the vendor's words. */
+void tr_page_explain(const struct tr_kernel_page *page, const char *words);
+void tr_page_retitle(const struct tr_kernel_page *page, struct tr_table *table, const char *key,
+                     const char *words);
 void tr_page_note(const struct tr_kernel_page *page, const char *words);
 
 static inline struct tr_value tr_known_real(double value) {
@@ -57,7 +61,16 @@ struct tr_stall_words {
 };
 
 extern const struct tr_stall_words tr_stall_words[TR_STALLS];
-extern const char *const tr_pipe_names[TR_PIPES];
+/* Of a class of this kernel, as its vendor would put them. */
+struct tr_stall_words tr_words_for_stall(const struct tr_kernel_diagnosis *kernel,
+                                         enum tr_stall stall);
+/* The same for the class that leads, in which one of NVIDIA's reasons may. */
+struct tr_stall_words tr_words_for_leading_stall(const struct tr_kernel_diagnosis *kernel,
+                                                 enum tr_stall stall);
+/* A pipe as the vendor calls it. */
+const char *tr_pipe_name(enum tr_vendor vendor, enum tr_pipe pipe);
+/* Gives the words in angle brackets, such as <threads>, as the kernel's vendor has them. */
+struct tr_str tr_in_vendor_words(const struct tr_kernel_page *page, const char *words);
 
 const char *tr_rule_name(enum tr_rule rule);
 const char *tr_thread_verdict_name(enum tr_thread_verdict verdict);
@@ -86,12 +99,16 @@ struct tr_table *tr_view_tiling(const struct tr_kernel_page *page);
 struct tr_table *tr_view_kernel_findings(const struct tr_kernel_page *page);
 struct tr_table *tr_view_baseline(const struct tr_kernel_page *page);
 struct tr_table *tr_view_missing(const struct tr_kernel_page *page);
+struct tr_table *tr_view_primitives(struct tr_report *report, const struct tr_counters_view *view);
+struct tr_table *tr_view_primitive_findings(struct tr_report *report,
+                                            const struct tr_diagnosis *diagnosis);
 
 /* The columns of those tables. */
 extern const struct tr_columns tr_rule_columns, tr_portrait_columns, tr_pipe_columns,
     tr_occupancy_columns, tr_stall_class_columns, tr_assembly_columns, tr_hot_ip_columns,
     tr_source_line_columns, tr_listing_columns, tr_expectation_columns, tr_traffic_columns,
     tr_kernel_roofline_columns, tr_ceiling_columns, tr_first_launch_columns, tr_tiling_columns,
-    tr_kernel_finding_columns, tr_baseline_columns, tr_missing_columns;
+    tr_kernel_finding_columns, tr_baseline_columns, tr_missing_columns, tr_primitive_columns,
+    tr_primitive_finding_columns;
 
 #endif

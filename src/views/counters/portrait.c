@@ -1,34 +1,43 @@
 /* A kernel's route, its engines' states, its pipes and its occupancy. */
 #include "parts.h"
 
-const char *const tr_pipe_names[TR_PIPES] = {"float", "integer", "matrix", "math",
-                                             "fp64",  "send",    "control"};
+static const char *const pipe_keys[TR_PIPES] = {"float", "integer", "matrix", "math",
+                                                "fp64",  "send",    "control"};
 
 static const struct {
     const char *name, *words, *relation;
 } rules[TR_RULES] = {
-    {"matrix_pipe", "matrix pipe busy", "at least"},
-    {"dram_bandwidth", "DRAM bandwidth, of its peak", "at least"},
+    {"matrix_pipe", "<matrix pipe> busy", "at least"},
+    {"dram_bandwidth", "<DRAM> bandwidth, of its peak", "at least"},
+    {"shared_cache", "<shared cache>, of its peak", "at least"},
+    {"l1", "<L1>, of its peak", "at least"},
+    {"local_memory", "<local memory> busy", "at least"},
+    {"compute", "<compute>, of its peak", "at least"},
+    {"roofline", "least time, of the measured one", "at least"},
+    {"grid", "<cores> that get a <group>", "under"},
     {"occupancy", "occupancy, of its cap", "under"},
     {"stall", "stalled", "at least"},
+    {"no_roof", "the busiest unit, of its peak", "under"},
     {"coissue", "co-issue, of active time", "under"},
 };
 
 static const struct {
     const char *name, *words;
 } verdicts[] = {
-    [TR_ADD_THREADS_HELPS] = {"add-threads-helps",
-                              "More threads would help: threads wait with nothing ready to run, "
-                              "and there is room for more."},
-    [TR_OCCUPANCY_SATURATED] = {"occupancy-saturated",
-                                "More threads are not possible: the engines hold about as many as "
-                                "the kernel's resources allow."},
+    [TR_ADD_THREADS_HELPS] =
+        {"add-threads-helps",
+         "More <threads> would help: <threads> wait with nothing ready to run, "
+         "and there is room for more."},
+    [TR_OCCUPANCY_SATURATED] =
+        {"occupancy-saturated",
+         "More <threads> are not possible: the <engines> hold about as many as "
+         "the kernel's resources allow."},
     [TR_THREADS_WOULD_WORSEN] =
         {"tlp-would-worsen-stage2",
-         "More threads would make contention worse: ready threads already queue for a unit."},
+         "More <threads> would make contention worse: ready <threads> already queue for a unit."},
     [TR_NEED_STALLS_FIRST] =
         {"need-stall-attribution-first",
-         "Whether more threads would help depends on the stall classes, which are not known."},
+         "Whether more <threads> would help depends on the stall classes, which are not known."},
 };
 
 static const struct tr_column rule_columns[] = {
@@ -38,8 +47,8 @@ static const struct tr_column rule_columns[] = {
     {"relation", "Fires if", TR_WORDS, "How the value must stand to the threshold"},
     {"threshold_percent", "Threshold", TR_PERCENT, "As its option sets it"},
     {"route", "Route", TR_WORDS, "Where it leads"},
-    {"fired", NULL, TR_FLAG, "Whether it is the first that holds"},
-    {NULL, "Result", TR_WORDS, "The first rule that holds decides"},
+    {"fired", NULL, TR_FLAG, "Whether it gives the route"},
+    {NULL, "Result", TR_WORDS, "The fullest unit decides, or else the first rule that holds"},
 };
 const struct tr_columns tr_rule_columns = TR_COLUMNS(rule_columns);
 
@@ -61,7 +70,8 @@ static const struct tr_column portrait_columns[] = {
 const struct tr_columns tr_portrait_columns = TR_COLUMNS(portrait_columns);
 
 static const struct tr_column pipe_columns[] = {
-    {"pipe", "Pipe", TR_WORDS, "float, integer, matrix, math, fp64, send or control"},
+    {"pipe", NULL, TR_WORDS, "float, integer, matrix, math, fp64, send or control"},
+    {NULL, "Pipe", TR_WORDS, "As its vendor calls it"},
     {"busy_percent", "Busy", TR_PERCENT, "Of all engines' clocks"},
     {"slots", "Slots", TR_COUNTED, "Execution slots of one launch"},
     {"counter", NULL, TR_WORDS, "The counter of its busy share"},
@@ -86,7 +96,7 @@ static const struct tr_column occupancy_columns[] = {
      .source = TR_Q_ENGINES},
     {"threads_per_engine", "Threads per engine", TR_REAL, "Over the whole launch",
      .source = TR_Q_THREADS_PER_ENGINE},
-    {NULL, "More threads", TR_WORDS, "Whether they would help", .source = TR_SET_APART},
+    {NULL, "Verdict", TR_WORDS, "Whether more threads would help", .source = TR_SET_APART},
 };
 const struct tr_columns tr_occupancy_columns = TR_COLUMNS(occupancy_columns);
 
@@ -101,28 +111,34 @@ const char *tr_thread_verdict_name(enum tr_thread_verdict verdict) {
 struct tr_table *tr_view_rules(const struct tr_kernel_page *page) {
     const struct tr_kernel_diagnosis *kernel = page->kernel;
     struct tr_table *table = TR_TABLE_NEW(page->report, rule_columns);
-    bool is_tested = false;
+    struct tr_table *tested = TR_TABLE_NEW(page->report, rule_columns);
     for (unsigned i = 0; i < TR_RULES; i++) {
         const struct tr_rule_test *test = &kernel->tests[i];
-        is_tested |= tr_known(test->value);
-        TR_TABLE_ADD(page->report, table, tr_words_value(rules[i].name),
-                     tr_words_value(rules[i].words), tr_known_real(test->value),
-                     tr_words_value(rules[i].relation), tr_real_value(test->threshold),
-                     tr_words_value(tr_route_of((enum tr_rule)i)),
-                     tr_integer_value(i == kernel->fired),
-                     tr_words_value(i == kernel->fired      ? "fired"
-                                    : test->holds           ? "holds"
-                                    : tr_known(test->value) ? "no"
-                                                            : "untested"));
+        const struct tr_value row[] = {
+            tr_words_value(rules[i].name),
+            page->in_full ? tr_text_value(tr_in_vendor_words(page, rules[i].words)) : TR_NULL,
+            tr_known_real(test->value),
+            tr_words_value(rules[i].relation),
+            tr_real_value(test->threshold),
+            tr_words_value(tr_route_of((enum tr_rule)i)),
+            tr_integer_value(i == kernel->fired),
+            tr_words_value(i == kernel->fired ? "fired"
+                           : test->holds      ? "holds"
+                                              : "no")};
+        tr_table_add(page->report, table, row, TR_COUNT(row));
+        if (page->in_full && tr_known(test->value))
+            tr_table_add(page->report, tested, row, TR_COUNT(row));
     }
-    if (!is_tested)
+    if (!tested || !tested->row_count)
         return table;
     tr_page_section(page, tr_report_printf(page->report, "Route: %s",
                                            kernel->route ? kernel->route : "not known")
                               .data);
-    tr_page_rows(page, table, SIZE_MAX);
+    tr_page_rows(page, tested, SIZE_MAX);
     if (kernel->route && kernel->fired == TR_RULES)
-        tr_page_note(page, "No rule fired: the vector engines are not the problem.");
+        tr_page_explain(
+            page,
+            "No rule fired: no unit that was measured is full, and the <engines> seldom wait.");
     return table;
 }
 
@@ -140,9 +156,7 @@ struct tr_table *tr_view_portrait(const struct tr_kernel_page *page) {
             page,
             "Co-issue is an estimate: the sum of two pipe pairs, without integer beside matrix.");
     if (kernel->kernel->vendor != TR_INTEL)
-        tr_page_note(
-            page,
-            "This vendor has no co-issue counter. Stalled is all time in which nothing issues.");
+        tr_page_explain(page, "Stalled is all time in which no <thread> issues.");
     return record;
 }
 
@@ -152,9 +166,11 @@ struct tr_table *tr_view_pipes(const struct tr_kernel_page *page) {
         double busy = page->values[TR_Q_PIPE_BUSY + pipe],
                slots = page->values[TR_Q_PIPE_SLOTS + pipe];
         if (tr_known(busy) || tr_known(slots))
-            TR_TABLE_ADD(page->report, table, tr_words_value(tr_pipe_names[pipe]),
-                         tr_known_real(busy), tr_known_count(slots),
-                         tr_words_value(page->kernel->figures.sources[TR_Q_PIPE_BUSY + pipe]));
+            TR_TABLE_ADD(
+                page->report, table, tr_words_value(pipe_keys[pipe]),
+                tr_words_value(tr_pipe_name(page->kernel->kernel->vendor, (enum tr_pipe)pipe)),
+                tr_known_real(busy), tr_known_count(slots),
+                tr_words_value(page->kernel->figures.sources[TR_Q_PIPE_BUSY + pipe]));
     }
     if (table && table->row_count)
         tr_page_section(page, "Pipes");
@@ -175,8 +191,11 @@ struct tr_table *tr_view_occupancy(const struct tr_kernel_page *page) {
         !tr_known(values[TR_Q_SPILL]) && !kernel->threads)
         return record;
     tr_page_section(page, "Occupancy");
+    tr_page_retitle(page, record, "local_memory_bytes", "<Local memory> bytes");
+    tr_page_retitle(page, record, "private_bytes", "<Private memory> bytes");
+    tr_page_retitle(page, record, "threads", "<Threads>");
     tr_page_facts(page, record);
-    tr_page_note(page, verdicts[kernel->threads].words);
+    tr_page_explain(page, verdicts[kernel->threads].words);
     if (kernel->held_by_local_memory)
         tr_page_note(
             page,

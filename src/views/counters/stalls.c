@@ -7,30 +7,15 @@ enum {
     HOTTEST = 10
 };
 
-const struct tr_stall_words tr_stall_words[TR_STALLS] = {
-    {"sbid", "stall_sbid", "a scoreboard token, usually a load",
-     "Issue loads earlier, prefetch, or improve locality."},
-    {"dist", "stall_dist", "an earlier arithmetic result",
-     "Unroll, or break the chain of dependent instructions."},
-    {"sync", "stall_sync", "a barrier or a fence",
-     "Restructure for fewer barriers, or for even work between them."},
-    {"control", "stall_control", "a branch", "Restructure for fewer or more uniform branches."},
-    {"instr_fetch", "stall_instr_fetch", "the instruction cache",
-     "Make the kernel smaller: unroll and inline less."},
-    {"ps_dep", "stall_ps_dep", "pixel-shader ordering",
-     "None is known for a compute kernel; check the recording."},
-    {"pipe", "stall_pipe", "a busy execution pipe",
-     "Put fewer instructions on that pipe, or mix them better."},
-    {"send", "stall_send", "the busy message path", "Send fewer and wider memory messages."},
-    {"other", "stall_other", "anything else", "None is known; look at the hottest instructions."},
-};
-
 static const struct tr_column address_columns[] = {
     {"ip", ", ", TR_NUMBER, "A byte offset in the kernel's code"}};
 
 static const struct tr_column class_columns[] = {
-    {"class", "Class", TR_WORDS, "What threads waited for"},
-    {"percent", "Share", TR_PERCENT, "Of all stalls; null where the classes overlap"},
+    {"class", NULL, TR_WORDS, "What threads waited for"},
+    {NULL, "Class", TR_WORDS, "What threads waited for, as the vendor calls it"},
+    {"percent", "Share", TR_PERCENT,
+     "Of all stalls, or of all cycles of a warp if only some are known; null where the classes "
+     "overlap"},
     {"samples", "Samples", TR_COUNTED, "With stall sampling"},
     {"value", "Counter", TR_REAL, "Without stall sampling: the counter's value"},
     {"stage", "Stage", TR_NUMBER, "1: no thread is ready. 2: one is, and its unit is busy"},
@@ -167,12 +152,13 @@ struct tr_table *tr_view_stall_classes(const struct tr_kernel_page *page) {
             break;
         listed[next] = true;
         shown += stalls[next] > 0;
+        struct tr_stall_words words = tr_words_for_stall(kernel, (enum tr_stall)next);
         TR_TABLE_ADD(page->report, table, tr_words_value(tr_stall_words[next].name),
-                     share_of(page, stalls[next]),
+                     tr_words_value(words.name), share_of(page, stalls[next]),
                      is_sampled ? tr_known_count(stalls[next]) : TR_NULL,
                      is_sampled ? TR_NULL : tr_known_real(stalls[next]),
                      line_value((uint32_t)tr_stall_stage((enum tr_stall)next)),
-                     tr_words_value(tr_stall_words[next].waits_for),
+                     tr_words_value(words.waits_for),
                      tr_words_value(kernel->figures.sources[TR_Q_STALL + next]),
                      tr_table_value(hottest_of_class(page, next)));
     }
@@ -183,6 +169,12 @@ struct tr_table *tr_view_stall_classes(const struct tr_kernel_page *page) {
     if (kernel->stalls_overlap)
         tr_page_note(page, "These counters are percentages of time that overlap, so they are "
                            "ranked and not added.");
+    if (kernel->has_some_stalls_only)
+        tr_page_note(page, "The export has only the reasons that its rules quote. Their shares are "
+                           "of all cycles of a warp.");
+    if (kernel->kernel->vendor == TR_AMD)
+        tr_page_note(page, "These are waits of single waves. They cost time only while no other "
+                           "wave issues.");
     if (is_sampled && kernel->twin && kernel->kernel->first_ip == TR_NONE)
         tr_page_note(page, "Samples are of all launches of this name, whatever their shape.");
     return table;
@@ -203,7 +195,7 @@ static void describe_dump(const struct tr_kernel_page *page, const struct tr_dum
 
 struct tr_table *tr_view_assembly(const struct tr_kernel_page *page) {
     const struct tr_dump *dump = page->kernel->code->dump;
-    if (!dump)
+    if (!dump || !dump->path)
         return NULL;
     if (!page->shared->assembly)
         describe_dump(page, dump);
@@ -240,6 +232,9 @@ static void add_ip(const struct tr_kernel_page *page, struct tr_table *table,
         tr_optional_text(tr_source_place(report, dump, at)),
         first->line
             ? tr_text_value(tr_report_printf(report, "ASM line %" PRIu32 ": %s%s", first->line,
+                                             tr_pool_text(&dump->strings, first->text).data, more))
+        : first->text
+            ? tr_text_value(tr_report_printf(report, "0x%04" PRIx64 ": %s%s", first->offset,
                                              tr_pool_text(&dump->strings, first->text).data, more))
             : TR_NULL,
         tr_optional_text(tr_source_place(report, dump, first)),
@@ -301,7 +296,7 @@ static struct tr_table *listing_table(const struct tr_kernel_page *page) {
     struct tr_report *report = page->report;
     const struct tr_hot_code *code = page->kernel->code;
     struct tr_table *table = TR_TABLE_NEW(report, listing_columns);
-    if (!page->view->annotates || !code->dump)
+    if (!page->view->annotates || !code->dump || !code->dump->path)
         return table;
     const struct tr_instruction *all = code->dump->instructions.items;
     uint32_t *sampled = tr_indexes_new(code->dump->instructions.count);
@@ -325,7 +320,7 @@ static struct tr_table *listing_table(const struct tr_kernel_page *page) {
 struct tr_table *tr_view_listing(const struct tr_kernel_page *page) {
     if (!page->shared->listing)
         page->shared->listing = listing_table(page);
-    if (page->view->annotates && page->kernel->code->dump) {
+    if (page->shared->listing && page->shared->listing->row_count) {
         tr_page_section(page, "Annotated assembly");
         tr_page_rows(page, page->shared->listing, SIZE_MAX);
     }
