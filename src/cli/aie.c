@@ -46,6 +46,16 @@ static bool read_inputs(const struct tr_command_line *line, const struct tr_requ
     return tr_read_aie_capture(request, path, design, capture, error);
 }
 
+static bool read_baseline(const struct tr_command_line *line, const struct tr_request *request,
+                          struct tr_aie_capture *baseline, struct tr_error *error) {
+    const char *path = line->values[TR_OPT_BASELINE_CAPTURE],
+               *design = line->values[TR_OPT_BASELINE_MLIR];
+    if (!path)
+        return !design || tr_fail(error, TR_USAGE, "--baseline-mlir needs --baseline FILE");
+    return tr_read_aie_capture(request, path, design ? design : line->values[TR_OPT_MLIR], baseline,
+                               error);
+}
+
 static enum tr_exit run(const struct tr_command_line *line, struct tr_request *request,
                         struct tr_error *error) {
     const char *path = line->values[TR_OPT_OUTPUT], *table = line->values[TR_OPT_TABLE];
@@ -55,26 +65,31 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
                                      .has_shift = line->values[TR_OPT_COLSHIFT],
                                      .shift = (int)line->numbers[TR_OPT_COLSHIFT],
                                      .clock_mhz = line->numbers[TR_OPT_CLOCK_MHZ]};
+    struct tr_aie_capture baseline = {0};
     struct tr_outputs outputs;
     struct tr_report report = {0};
 
     if (tr_outputs_prepare_beside_trace(&outputs, line, error) &&
-        read_inputs(line, request, &capture, error)) {
+        read_inputs(line, request, &capture, error) &&
+        read_baseline(line, request, &baseline, error)) {
         bool is_written =
             path && tr_write_aie_trace(&capture, path, line->values[TR_OPT_CLOSE_SPANS],
                                        (uint64_t)line->numbers[TR_OPT_MAX_EVENTS], error);
-        tr_view_aie(&report, &capture, is_written ? path : NULL, lists_frames);
+        tr_view_aie(&report, &capture, baseline.path ? &baseline : NULL, is_written ? path : NULL,
+                    lists_frames);
         tr_outputs_write(&outputs, &report, error);
     }
-    enum tr_exit code = capture.partial ? TR_EXIT_PARTIAL : TR_EXIT_SUCCESS;
+    enum tr_exit code = capture.partial || baseline.partial ? TR_EXIT_PARTIAL : TR_EXIT_SUCCESS;
     tr_report_free(&report);
     tr_aie_capture_free(&capture);
+    tr_aie_capture_free(&baseline);
     return code;
 }
 
 static const struct tr_option_group input_options = {
     "Capture", (const enum tr_option_id[]){TR_OPT_INPUT, TR_OPT_MLIR, TR_OPT_COLSHIFT, TR_OPT_ELF,
                                            TR_OPT_CLOCK_MHZ, TR_OPT_FRAMES, TR_OPT_DEBUG,
+                                           TR_OPT_BASELINE_CAPTURE, TR_OPT_BASELINE_MLIR,
                                            TR_OPT_STRICT, TR_END_OF_OPTIONS}};
 
 static const struct tr_option_group trace_options = {
@@ -88,6 +103,7 @@ static const struct tr_example examples[] = {
     {"A summary, and a trace for Perfetto",
      "tracer aie trace.txt --mlir design.mlir -o trace.json"},
     {"The hottest functions of a mode-1 capture", "tracer aie trace.bin --elf core_0_2.elf"},
+    {"Whether a change worked", "tracer aie trace.txt --mlir design.mlir --baseline before.txt"},
     {"Every frame, for a spreadsheet", "tracer aie trace.txt --table frames > frames.csv"},
     {0},
 };
@@ -99,7 +115,8 @@ const struct tr_command tr_aie_command = {
     .replaces = TR_AIE_TIMELINE,
     .summary = "what an AI Engine hardware trace recorded, in any of its modes",
     .description =
-        "Decodes the trace buffer of an AMD NPU, as hex text or raw binary. -o writes it as "
+        "Decodes the trace buffer of an AMD NPU, as hex text or raw binary, or reads the JSON of "
+        "mlir-aie's parser. -o writes it as "
         "Chrome JSON, in the conventions of mlir-aie's parser. --format and --json apply to the "
         "summary that it prints.",
     .outline = &tr_aie_outline,

@@ -163,6 +163,13 @@ const struct tr_option tr_options[TR_OPTION_COUNT] = {
                       .type = TR_INPUT_OPTION},
     [TR_OPT_MLIR] = {"mlir", "FILE", .help = "the design, which names the events",
                      .type = TR_INPUT_OPTION},
+    [TR_OPT_BASELINE_CAPTURE] = {"baseline", "FILE",
+                                 .help =
+                                     "a capture from before a change, to show whether it worked",
+                                 .type = TR_INPUT_OPTION},
+    [TR_OPT_BASELINE_MLIR] = {"baseline-mlir", "FILE",
+                              .help = "that capture's design, if it is not that of --mlir",
+                              .type = TR_INPUT_OPTION},
     [TR_OPT_COLSHIFT] = {"colshift", "N",
                          .help = "add this to the design's columns (default: what fits the data)",
                          INTEGER(1 - TR_AIE_COLUMNS, TR_AIE_COLUMNS - 1)},

@@ -17,11 +17,6 @@ static bool is_binary(const struct tr_source *source) {
     return source->decoded;
 }
 
-static bool is_aie_timeline(struct tr_str head) {
-    return tr_str_starts_with(tr_head_text(head), "[") && tr_str_find(head, "\"process_name\"") &&
-           tr_str_find(head, "_trace for tile");
-}
-
 /* Reads up to the first event, for a file whose first bytes prove nothing. */
 static bool holds_events(struct tr_source *source, const struct tr_simd *simd,
                          struct tr_identity *identity) {
@@ -90,7 +85,7 @@ void tr_identify(const char *path, unsigned wanted, const struct tr_simd *simd,
     identity->is_own = tr_is_own_output(&source);
     identity->is_recognized = is_binary(&source) || tr_lookalike(head).advice;
     identity->kinds = (!is_json && tr_looks_like_aie(head) ? TR_AIE_CAPTURE : 0) |
-                      (is_aie_timeline(head) ? TR_AIE_TIMELINE : 0);
+                      (tr_is_aie_timeline(head) ? TR_AIE_TIMELINE : 0);
     if (wanted == TR_COUNTER_FILE && tr_may_hold_counter_ranges(head))
         identity->kinds |= TR_COUNTER_FILE;
     if (wanted & TR_TRACE_FILE)

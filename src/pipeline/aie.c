@@ -59,28 +59,57 @@ static bool check_result(const struct tr_request *request, const struct tr_aie_c
                    reader->first_bad_header);
 }
 
+/* A timeline names its own units and slots, so it needs no design. */
+static bool read_timeline(const struct tr_request *request, struct tr_source *source,
+                          struct tr_aie_capture *capture, struct tr_error *error) {
+    tr_aie_edges edges = {0};
+    uint64_t lost = 0;
+    if (capture->keeps_packets)
+        return tr_fail(
+            error, TR_USAGE,
+            "this is a timeline already; -o and --frames need the buffer that it was made from");
+    tr_aie_design_free(&capture->design);
+    capture->is_timeline = true;
+    bool done =
+        tr_load_aie_timeline(source, &request->load.json, &capture->design, &edges, &lost, error) &&
+        ((tr_aie_add_edges(capture, &edges) &&
+          tr_warn(&capture->warnings, "unusable_event", lost,
+                  "%s: %" PRIu64 " record%s cut or unusable, and left out", capture->path, lost,
+                  lost == 1 ? " is" : "s are")) ||
+         tr_out_of_memory(error));
+    capture->partial |= lost > 0;
+    free(edges.items);
+    return done;
+}
+
+static bool read_buffer(const struct tr_request *request, struct tr_aie_reader *reader,
+                        struct tr_aie_capture *capture, struct tr_error *error) {
+    struct tr_aie_packet packet;
+    bool done = true;
+    while (done && tr_aie_next_packet(reader, &packet))
+        done = tr_aie_add_packet(capture, &packet, error);
+    capture->is_text = reader->input.is_text;
+    capture->words = reader->first_place + reader->count;
+    return done && check_result(request, capture, reader, error) &&
+           ((warn_of_damage(capture, reader) && tr_aie_finish(capture)) || tr_out_of_memory(error));
+}
+
 bool tr_read_aie_capture(const struct tr_request *request, const char *path, const char *design,
                          struct tr_aie_capture *capture, struct tr_error *error) {
     struct tr_aie_reader reader;
-    struct tr_aie_packet packet;
     if ((design && !tr_load_aie_design(design, &capture->design, error)) ||
         !tr_aie_open(&reader, path, error))
         return false;
-    bool done = true;
-    while (done && tr_aie_next_packet(&reader, &packet))
-        done = tr_aie_add_packet(capture, &packet, error);
     capture->path = tr_input_name(path);
-    capture->is_text = reader.input.is_text;
-    capture->words = reader.first_place + reader.count;
-    done =
-        done && check_result(request, capture, &reader, error) &&
-        ((warn_of_damage(capture, &reader) && tr_aie_finish(capture)) || tr_out_of_memory(error));
+    bool done = tr_is_aie_timeline(reader.input.source.head)
+                    ? read_timeline(request, &reader.input.source, capture, error)
+                    : read_buffer(request, &reader, capture, error);
     tr_aie_close(&reader);
     for (size_t i = 0; done && request->load.strict && i < capture->warnings.count; i++) {
         const struct tr_warning *warning = &capture->warnings.items[i];
-        if (tr_str_is_among(
-                tr_str_of(warning->code),
-                "bad_header cut_short unread_text unassigned_code cut_packet cut_frame overrun"))
+        if (tr_str_is_among(tr_str_of(warning->code),
+                            "bad_header cut_short unread_text unassigned_code cut_packet cut_frame "
+                            "overrun unusable_event"))
             return tr_fail(error, TR_DAMAGED, "--strict allows no damage: %s", warning->message);
     }
     return done || tr_error_name_file(error, capture->path);

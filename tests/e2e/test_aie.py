@@ -76,6 +76,9 @@ class RoundTrips(AieTest):
         self.assertEqual(report["warnings"], [])
         self.assertEqual([as_encoded(row) for row in report["frames"]], sum(streams, []))
         self.check_event_time(report["units"][0], streams[0], events)
+        if max(time for _, time, _ in aie.edges(streams[0])) < 2**62:
+            again = self.report(self.folder / "out.json", command="aie")["units"][0]
+            self.assertEqual(again["intervals"], report["units"][0]["intervals"])
         self.check_event_pc(report["units"][1], streams[1])
         self.check_execution(report["units"][2], streams[2])
 
@@ -85,15 +88,24 @@ class RoundTrips(AieTest):
         for row in unit["events"]:
             begins, ends = ([t for p, t, s in edges if (p, s) == (q, row["slot"])] for q in "BE")
             self.assertEqual((row["count"], row["cycles"]), (len(begins), sum(ends) - sum(begins)))
-        lengths, start = [], None
+        lengths, start, spans = [], None, []
         for time, event in [(t, events[slot]) for phase, t, slot in edges if phase == "B"]:
             if event == EVENT_0 and start is None:
                 start = time
             elif event == EVENT_1 and start is not None:
+                spans.append((start, time))
                 lengths, start = [*lengths, time - start], None
         found = [unit["intervals"][f"{key}_cycles"] for key in ("first", "min", "max", "total")]
         self.assertEqual(found, [lengths[0], min(lengths), max(lengths), sum(lengths)])
         self.assertEqual(unit["intervals"]["count"], len(lengths))
+        vector = [time for _, time, slot in edges if events[slot] == VECTOR]
+        inside = sum(
+            max(0, min(end, last) - max(begin, first))
+            for begin, end in zip(vector[::2], vector[1::2])
+            for first, last in spans
+        )
+        share = unit["intervals"]["activity"]["vector_percent"]
+        self.assertAlmostEqual(share, 100 * inside / sum(lengths), delta=0.001)
 
     def check_event_pc(self, unit, frames):
         taken = [f for f, _ in aie.expanded(frames, ["EventPC"]) if f[0] == "EventPC"]
@@ -214,6 +226,58 @@ class Designs(AieTest):
             self.assertEqual(self.events[0]["args"], {"pc": 0x1E, "function": "main"})
         said = self.error(aie.binary(self.CAPTURE), "--elf", ROOT / "README.md", command="aie")
         self.assertIn("ELF", said)
+
+    def test_a_program_that_does_not_fit_names_nothing(self):
+        elf = self.save(aie.program([(b"main", 0x10, 0x10), (b"_fini", 0x40, 0)]), "other.elf")
+        frames = [START, *(("EventPC", 1, pc) for pc in (0x1E, 0x300, 0x400, 0x400))]
+        report = self.decode(aie.buffer(frames, 1), "--elf", elf)
+        self.assertEqual(codes(report), {"program_mismatch": 1})
+        self.assertIn("75%", report["warnings"][0]["message"])
+        self.assertEqual({row["function"] for row in report["units"][0]["hot_pcs"]}, {None})
+
+
+class Intervals(AieTest):
+    DESIGN = aie.design(aie.writes([EVENT_0, EVENT_1, VECTOR, LOCK_STALL]))
+
+    def capture(self, vector_cycles):
+        """A wait of 900 cycles, then a kernel of 100."""
+        wait = [("Single", 3, 0), ("Repeat", 0, 899)]
+        work = [("Single", 0, 0), ("Single", 2, 0), ("Repeat", 0, vector_cycles - 1)]
+        return aie.binary(
+            aie.buffer([START, *wait, *work, ("Single", 1, 99 - vector_cycles), STOP])
+        )
+
+    def test_the_shares_inside_the_kernel_lead(self):
+        (unit,) = self.decode(self.capture(44), mlir=self.DESIGN)["units"]
+        self.assertEqual(list(unit["intervals"]["activity"].values()), [0, 44, None])
+        self.assertAlmostEqual(unit["activity"]["stall_percent"], 90000 / 1001, delta=0.001)
+        text = self.text(self.capture(44), "--mlir", "design.mlir", command="aie")
+        self.assertRegex(text, r"intervals +0.00% +44.00%\n +the whole trace +89.91% +4.40%")
+
+    def test_a_baseline_may_be_a_buffer_or_a_timeline(self):
+        self.decode(self.capture(44), "--close-spans", mlir=self.DESIGN)
+        for before in "out.json", self.save(self.capture(44), "before.bin"):
+            words = "--mlir", "design.mlir", "--baseline", before
+            (unit,) = self.report(self.capture(80), *words, command="aie")["units"]
+            rows = {row["figure"]: list(row.values())[1:] for row in unit["baseline"]}
+            self.assertEqual(rows["intervals.activity.vector_percent"], [44, 80, None])
+            self.assertEqual(rows["intervals.mean_cycles"], [100, 100, 0])
+
+    def test_a_timeline_that_cannot_give_cycles_is_refused(self):
+        self.decode(self.capture(44), mlir=self.DESIGN)
+        whole = (self.folder / "out.json").read_bytes()
+        self.assertEqual(self.report(whole[:-30], command="aie", code=4)["status"], "partial")
+        self.assertIn("timeline already", self.error(whole, "--frames", command="aie", code=2))
+        self.decode(self.capture(44), "--clock-mhz", 1000, mlir=self.DESIGN)
+        self.assertIn("not cycles", self.error(self.folder / "out.json", command="aie"))
+
+    @needs_real_traces
+    def test_a_real_kernel_has_128_vector_cycles_in_288(self):
+        folder = REAL / "mode0_upstream_test1"
+        for name in "trace_test1.txt", "golden_json.txt":
+            report = self.report(folder / name, "--mlir", folder / "aie_test1.mlir", command="aie")
+            inside = report["units"][0]["intervals"]["activity"]
+            self.assertEqual((inside["stall_percent"], inside["vector_percent"]), (0, 44.444))
 
 
 class Buffers(AieTest):

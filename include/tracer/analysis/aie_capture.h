@@ -24,7 +24,7 @@ struct tr_aie_unit {
     enum tr_aie_mode mode, assumed_mode;
     uint32_t appearance, pid;
     uint64_t packet_count, frame_count, first_timer;
-    bool has_start;
+    bool has_start, has_wrong_program;
     struct {
         uint64_t count, offset; /* of the first */
     } troubles[TR_AIE_TROUBLES];
@@ -42,7 +42,7 @@ struct tr_aie_capture {
     int shift;        /* a physical column less the design's */
     double clock_mhz; /* 0 if it is not known */
 
-    bool is_text, partial;
+    bool is_text, is_timeline, partial;
     uint64_t words;
     struct tr_aie_codes *codes;
     uint32_t *unit_at;                /* by packet type, row and column */
@@ -59,14 +59,20 @@ bool tr_aie_add_packet(struct tr_aie_capture *capture, const struct tr_aie_packe
                        struct tr_error *error);
 /* Gives each unit its setup and its pid, and warns. False when memory ran out. */
 bool tr_aie_finish(struct tr_aie_capture *capture);
+/* In place of those two, for the edges of a timeline whose units are the design's setups. */
+bool tr_aie_add_edges(struct tr_aie_capture *capture, const tr_aie_edges *edges);
 void tr_aie_capture_free(struct tr_aie_capture *capture);
 
 /* "core", or "type5" for a packet type that no convention names. */
 const char *tr_aie_type_name(const struct tr_aie_unit *unit);
 /* "INSTR_VECTOR", or "slot_3" without a design. */
 struct tr_str tr_aie_slot_name(const struct tr_aie_unit *unit, unsigned slot);
-/* The mask of the slots whose event has this in its name. */
-unsigned tr_aie_slots_named(const struct tr_aie_setup *setup, const char *part);
+/* `setup` may be NULL. */
+struct tr_aie_roles tr_aie_roles_in(const struct tr_aie_setup *setup);
+/* The same unit in another capture, or NULL. */
+const struct tr_aie_unit *tr_aie_counterpart(const struct tr_aie_capture *other,
+                                             const struct tr_aie_capture *own,
+                                             const struct tr_aie_unit *unit);
 /* Empty if no program tells. */
 struct tr_str tr_aie_function_at(const struct tr_aie_capture *capture,
                                  const struct tr_aie_unit *unit, uint64_t pc);

@@ -18,11 +18,31 @@ struct tr_aie_clock {
     uint8_t open, slots;
 };
 
-/* From a rise of the slots `from` to the next rise of the slots `to`. */
+/* Kinds of slots that are counted together. */
+enum tr_aie_activity {
+    TR_AIE_STALLED,
+    TR_AIE_VECTOR,
+    TR_AIE_PORTS,
+    TR_AIE_ACTIVITIES
+};
+
+/* The slots that a setup gives each meaning, as masks. */
+struct tr_aie_roles {
+    uint8_t from, to, activities[TR_AIE_ACTIVITIES];
+};
+
+/* A cycle, and how many of those before it had each activity. */
+struct tr_aie_moment {
+    uint64_t cycle, active[TR_AIE_ACTIVITIES];
+};
+
+/* From a rise of the slots `from` up to, but without, the next rise of the slots `to`. */
 struct tr_aie_intervals {
-    uint8_t from, to;
+    struct tr_aie_roles roles;
     bool is_open;
-    uint64_t start, count, first, least, most, total;
+    struct tr_aie_moment start, total;
+    uint64_t active[TR_AIE_ACTIVITIES]; /* so far, inside intervals or not */
+    uint64_t count, first, least, most;
 };
 
 struct tr_aie_pc {
@@ -40,7 +60,7 @@ struct tr_aie_tally {
     uint64_t idle_at_stops;
     uint64_t rises[256], cycles[256]; /* by the mask of slots; in mode 1, rises are samples */
     /* The columns' shift, and so the unit's slots, are known only at the end of the buffer. This
-     * has an item for each pair of slots that may turn out to be the unit's. */
+     * has an item for each set of roles that may turn out to be the unit's. */
     TR_VEC(struct tr_aie_intervals) intervals;
     struct tr_aie_frame last; /* that a Repeat repeats, in modes 1 and 2 */
     bool failed;
@@ -52,6 +72,9 @@ struct tr_aie_tally {
 
 void tr_aie_tally(struct tr_aie_tally *tally, enum tr_aie_mode mode,
                   const struct tr_aie_frame *frames, size_t count);
+/* NULL if it does not follow these roles. */
+const struct tr_aie_intervals *tr_aie_intervals_for(const struct tr_aie_tally *tally,
+                                                    struct tr_aie_roles roles);
 /* The sum of a table by mask, over the masks with any of these slots. */
 uint64_t tr_aie_sum(const uint64_t *by_mask, unsigned slots);
 void tr_aie_tally_free(struct tr_aie_tally *tally);

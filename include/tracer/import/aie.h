@@ -5,6 +5,7 @@
 #include "tracer/base/buf.h"
 #include "tracer/io/source.h"
 #include "tracer/io/window.h"
+#include "tracer/json/reader.h"
 #include "tracer/model/aie_design.h"
 #include "tracer/model/aie_frames.h"
 
@@ -39,7 +40,14 @@ void tr_aie_close(struct tr_aie_reader *reader);
 bool tr_looks_like_aie(struct tr_str head);
 void tr_aie_split_header(uint32_t header, struct tr_aie_packet *packet);
 
+/* Whether it starts the Chrome JSON of a capture, from tracer or from mlir-aie. */
+bool tr_is_aie_timeline(struct tr_str head);
+
 /* Free the results of these either way. */
+/* The design gets a setup for each unit. `lost` counts the records that could not be used. */
+bool tr_load_aie_timeline(struct tr_source *source, const struct tr_json_options *options,
+                          struct tr_aie_design *design, tr_aie_edges *edges, uint64_t *lost,
+                          struct tr_error *error);
 bool tr_load_aie_design(const char *path, struct tr_aie_design *design, struct tr_error *error);
 bool tr_load_aie_program(const char *path, struct tr_aie_program *program, struct tr_error *error);
 /* The path of the likeliest MLIR file in a capture's folder, with a zero byte after it. False if

@@ -54,7 +54,18 @@ struct tr_aie_function {
     uint32_t name;
 };
 
+/* Where a slot turns on or off, in a timeline of mlir-aie's parser. */
+struct tr_aie_edge {
+    int64_t cycle;
+    uint32_t setup; /* its place in the design */
+    uint8_t slot;
+    bool rises;
+};
+
+typedef TR_VEC(struct tr_aie_edge) tr_aie_edges;
+
 struct tr_aie_program {
+    const char *path;
     int column, row; /* of the core that runs it; the row is negative for any */
     TR_VEC(struct tr_aie_function) functions; /* by address */
     struct tr_pool names;

@@ -27,12 +27,8 @@ static bool watch_intervals(const struct tr_aie_capture *capture, const struct t
         const struct tr_aie_setup *setup = &capture->design.setups.items[i];
         if (!may_be(capture, unit, setup))
             continue;
-        struct tr_aie_intervals pair = {.from = (uint8_t)tr_aie_slots_named(setup, "INSTR_EVENT_0"),
-                                        .to = (uint8_t)tr_aie_slots_named(setup, "INSTR_EVENT_1")};
-        bool is_new = pair.from && pair.to;
-        for (size_t at = 0; at < tally->intervals.count; at++)
-            is_new &= tally->intervals.items[at].from != pair.from ||
-                      tally->intervals.items[at].to != pair.to;
+        struct tr_aie_intervals pair = {.roles = tr_aie_roles_in(setup)};
+        bool is_new = pair.roles.from && pair.roles.to && !tr_aie_intervals_for(tally, pair.roles);
         if (is_new && !TR_PUSH(&tally->intervals, pair))
             return false;
     }

@@ -17,21 +17,50 @@ struct tr_str tr_aie_slot_name(const struct tr_aie_unit *unit, unsigned slot) {
     return unit->setup && unit->setup->order ? unit->setup->names[slot] : tr_str_of(numbered[slot]);
 }
 
-unsigned tr_aie_slots_named(const struct tr_aie_setup *setup, const char *part) {
+static uint8_t slots_named(const struct tr_aie_setup *setup, const char *part) {
     unsigned slots = 0;
     for (unsigned slot = 0; setup && setup->order && slot < TR_AIE_SLOTS; slot++)
         slots |= tr_str_find(setup->names[slot], part) ? 1U << slot : 0;
-    return slots;
+    return (uint8_t)slots;
 }
 
-struct tr_str tr_aie_function_at(const struct tr_aie_capture *capture,
-                                 const struct tr_aie_unit *unit, uint64_t pc) {
+struct tr_aie_roles tr_aie_roles_in(const struct tr_aie_setup *setup) {
+    uint8_t stalls = slots_named(setup, "STALL") | slots_named(setup, "STARVATION") |
+                     slots_named(setup, "BACKPRESSURE");
+    return (struct tr_aie_roles){
+        slots_named(setup, "INSTR_EVENT_0"),
+        slots_named(setup, "INSTR_EVENT_1"),
+        {stalls, slots_named(setup, "INSTR_VECTOR"), slots_named(setup, "PORT_RUNNING")}};
+}
+
+/* Two runs of a design may have been placed at different columns. */
+const struct tr_aie_unit *tr_aie_counterpart(const struct tr_aie_capture *other,
+                                             const struct tr_aie_capture *own,
+                                             const struct tr_aie_unit *unit) {
+    int shift = own->is_timeline || other->is_timeline ? 0 : other->shift - own->shift;
+    for (size_t i = 0; i < other->units.count; i++) {
+        const struct tr_aie_unit *found = &other->units.items[i];
+        if (found->row == unit->row && found->column == unit->column + shift &&
+            strcmp(tr_aie_type_name(found), tr_aie_type_name(unit)) == 0)
+            return found;
+    }
+    return NULL;
+}
+
+static const struct tr_aie_program *program_of(const struct tr_aie_capture *capture,
+                                               const struct tr_aie_unit *unit) {
     const struct tr_aie_program *program = NULL;
     for (size_t i = 0; i < capture->programs.count; i++) {
         const struct tr_aie_program *other = &capture->programs.items[i];
         if (other->row < 0 ? !program : other->row == unit->row && other->column == unit->column)
             program = other;
     }
+    return unit->has_wrong_program ? NULL : program;
+}
+
+struct tr_str tr_aie_function_at(const struct tr_aie_capture *capture,
+                                 const struct tr_aie_unit *unit, uint64_t pc) {
+    const struct tr_aie_program *program = program_of(capture, unit);
     size_t low = 0;
     TR_BISECT(low, program ? program->functions.count : 0,
               program->functions.items[low].start <= pc);
@@ -144,6 +173,33 @@ static bool warn_of_troubles(struct tr_aie_capture *capture, const struct tr_aie
     return true;
 }
 
+/* A core spends its time in the functions of its program, and not in those that start and end it.
+ */
+static bool check_program(struct tr_aie_capture *capture, struct tr_aie_unit *unit,
+                          const char *tile) {
+    const struct tr_aie_tally *tally = unit->tallies[TR_AIE_EVENT_PC]
+                                           ? unit->tallies[TR_AIE_EVENT_PC]
+                                           : unit->tallies[TR_AIE_EXECUTION];
+    const struct tr_aie_program *program = program_of(capture, unit);
+    double all = 0, stray = 0;
+    for (unsigned pc = 0; program && tally && pc < TR_AIE_PCS; pc++) {
+        const struct tr_aie_pc *counts = tr_aie_pc_at(tally, pc);
+        struct tr_str function = counts ? tr_aie_function_at(capture, unit, pc) : TR_STR("");
+        all += counts ? (double)counts->count : 0;
+        if (counts &&
+            (!function.size ||
+             tr_str_is_among(function, "_init _fini _start __start _main_init __cxa_finalize")))
+            stray += (double)counts->count;
+    }
+    unit->has_wrong_program = 2 * stray > all;
+    return !unit->has_wrong_program ||
+           tr_warn(
+               &capture->warnings, "program_mismatch", 1,
+               "%s: it does not fit the %s, so it names no PCs: %.0f%% of them lie outside its "
+               "functions, or in those that start and end it; pass the program that this core ran",
+               program->path, tile, 100 * stray / all);
+}
+
 static bool warn_of_unit(struct tr_aie_capture *capture, struct tr_aie_unit *unit) {
     const struct tr_aie_setup *setup = unit->setup;
     const char *design = capture->design.path;
@@ -154,7 +210,7 @@ static bool warn_of_unit(struct tr_aie_capture *capture, struct tr_aie_unit *uni
         unit->troubles[TR_AIE_CUT_FRAME].count = 1;
         unit->troubles[TR_AIE_CUT_FRAME].offset = 4 * unit->decoder.places[unit->decoder.bit / 32];
     }
-    if (!warn_of_troubles(capture, unit, tile))
+    if (!warn_of_troubles(capture, unit, tile) || !check_program(capture, unit, tile))
         return false;
     if (!setup)
         return !design || tr_warn(warnings, "undeclared_unit", 1,

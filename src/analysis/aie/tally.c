@@ -1,52 +1,85 @@
 #include "tracer/analysis/aie_tally.h"
 
-static void add_interval(struct tr_aie_intervals *intervals, uint64_t length, bool ends) {
-    uint64_t mask = 0 - (uint64_t)ends;
+/* Adds `times` the way from one moment to another. */
+static void advance(struct tr_aie_moment *moment, const struct tr_aie_moment *from,
+                    const struct tr_aie_moment *to, uint64_t times) {
+    moment->cycle += times * (to->cycle - from->cycle);
+    for (size_t i = 0; i < TR_AIE_ACTIVITIES; i++)
+        moment->active[i] += times * (to->active[i] - from->active[i]);
+}
+
+static void add_interval(struct tr_aie_intervals *intervals, const struct tr_aie_moment *end) {
+    uint64_t length = end->cycle - intervals->start.cycle;
     intervals->first = intervals->count ? intervals->first : length;
-    intervals->least = TR_MIN(intervals->count ? intervals->least : UINT64_MAX, length | ~mask);
-    intervals->most = TR_MAX(intervals->most, length & mask);
-    intervals->total += length & mask;
-    intervals->count += ends;
+    intervals->least = intervals->count ? TR_MIN(intervals->least, length) : length;
+    intervals->most = TR_MAX(intervals->most, length);
+    advance(&intervals->total, &intervals->start, end, 1);
+    intervals->count++;
 }
 
 /* Slots rise in their order. */
-static void note_rises(struct tr_aie_intervals *intervals, unsigned slots, uint64_t now) {
-    for (slots &= intervals->from | intervals->to; slots; slots &= slots - 1) {
-        bool opens = slots & -slots & intervals->from;
-        add_interval(intervals, now - intervals->start, !opens & intervals->is_open);
-        intervals->start = intervals->is_open ? intervals->start : now;
+static void note_rises(struct tr_aie_intervals *intervals, unsigned slots,
+                       const struct tr_aie_moment *now) {
+    for (slots &= intervals->roles.from | intervals->roles.to; slots; slots &= slots - 1) {
+        bool opens = slots & -slots & intervals->roles.from;
+        if (!opens && intervals->is_open)
+            add_interval(intervals, now);
+        if (!intervals->is_open)
+            intervals->start = *now;
         intervals->is_open = opens;
     }
 }
 
-struct rise {
+/* An event frame or a Repeat: `times` cycles, one in each period, with the same slots. */
+struct stretch {
     uint64_t last, period, times;
-    unsigned slots;
+    uint8_t active, rising;
 };
 
 /* From their second turn on, repeated rises all do the same. */
-static void note_repeated_rises(struct tr_aie_intervals *intervals, const struct rise *rise) {
-    uint64_t first = rise->last - (rise->times - 1) * rise->period;
-    note_rises(intervals, rise->slots, first);
-    if (rise->times < 2)
-        return;
-    uint64_t count = intervals->count, total = intervals->total, left = rise->times - 2;
-    note_rises(intervals, rise->slots, first + rise->period);
-    if (intervals->count > count) {
-        intervals->total += left * (intervals->total - total);
-        intervals->count += left * (intervals->count - count);
-        intervals->start += left * rise->period;
+static void note_repeated_rises(struct tr_aie_intervals *intervals, const struct stretch *stretch,
+                                const uint64_t *active_before) {
+    struct tr_aie_moment first = {.cycle = stretch->last - (stretch->times - 1) * stretch->period},
+                         second = {.cycle = first.cycle + stretch->period};
+    for (size_t i = 0; i < TR_AIE_ACTIVITIES; i++) {
+        first.active[i] = active_before[i];
+        second.active[i] =
+            active_before[i] + ((stretch->active & intervals->roles.activities[i]) != 0);
     }
+    note_rises(intervals, stretch->rising, &first);
+    if (stretch->times < 2)
+        return;
+    uint64_t count = intervals->count, left = stretch->times - 2;
+    struct tr_aie_moment before = intervals->total;
+    note_rises(intervals, stretch->rising, &second);
+    if (intervals->count > count) {
+        struct tr_aie_moment after = intervals->total;
+        advance(&intervals->total, &before, &after, left);
+        advance(&intervals->start, &first, &second, left);
+        intervals->count += left * (intervals->count - count);
+    }
+}
+
+static void follow_intervals(struct tr_aie_intervals *intervals, const struct stretch *stretches,
+                             size_t count) {
+    const struct tr_aie_roles roles = intervals->roles;
+    uint64_t active[TR_AIE_ACTIVITIES];
+    memcpy(active, intervals->active, sizeof active);
+    for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
+        if (stretch->rising & (roles.from | roles.to))
+            note_repeated_rises(intervals, stretch, active);
+        for (size_t i = 0; i < TR_AIE_ACTIVITIES; i++)
+            active[i] += stretch->times * ((stretch->active & roles.activities[i]) != 0);
+    }
+    memcpy(intervals->active, active, sizeof active);
 }
 
 static void tally_event_time(struct tr_aie_tally *tally, const struct tr_aie_frame *frames,
                              size_t count) {
-    struct rise rises[TR_AIE_MOST_FRAMES];
-    size_t marked = 0;
+    struct stretch stretches[TR_AIE_MOST_FRAMES];
+    size_t stretch_count = 0;
     uint64_t now = tally->clock.now, idle = tally->clock.idle, slots = tally->clock.slots,
-             open = tally->clock.open, marks = 0;
-    for (size_t i = 0; i < tally->intervals.count; i++)
-        marks |= tally->intervals.items[i].from | tally->intervals.items[i].to;
+             open = tally->clock.open;
     for (const struct tr_aie_frame *frame = frames; frame < frames + count; frame++) {
         if (frame->kind > TR_AIE_REPEAT) {
             now += frame->kind == TR_AIE_SYNC ? TR_AIE_SYNC_CYCLES : 0;
@@ -65,13 +98,12 @@ static void tally_event_time(struct tr_aie_tally *tally, const struct tr_aie_fra
         tally->rises[rising] += times;
         tally->cycles[active] += times;
         open = active;
-        rises[marked] = (struct rise){now, idle + 1, times, (unsigned)rising};
-        marked += (rising & marks) != 0;
+        stretches[stretch_count++] =
+            (struct stretch){now, idle + 1, times, (uint8_t)active, (uint8_t)rising};
     }
     tally->clock = (struct tr_aie_clock){now, idle, (uint8_t)open, (uint8_t)slots};
     for (size_t i = 0; i < tally->intervals.count; i++) {
-        for (size_t at = 0; at < marked; at++)
-            note_repeated_rises(&tally->intervals.items[i], &rises[at]);
+        follow_intervals(&tally->intervals.items[i], stretches, stretch_count);
         /* The cycles that an overrun lost would be missing from it. */
         tally->intervals.items[i].is_open &= frames->kind != TR_AIE_START;
     }
@@ -153,6 +185,15 @@ void tr_aie_tally(struct tr_aie_tally *tally, enum tr_aie_mode mode,
                                                size_t) = {tally_event_time, tally_event_pc,
                                                           tally_execution};
     of_mode[mode](tally, frames, count);
+}
+
+const struct tr_aie_intervals *tr_aie_intervals_for(const struct tr_aie_tally *tally,
+                                                    struct tr_aie_roles roles) {
+    for (size_t i = 0; i < tally->intervals.count; i++) {
+        if (memcmp(&tally->intervals.items[i].roles, &roles, sizeof roles) == 0)
+            return &tally->intervals.items[i];
+    }
+    return NULL;
 }
 
 uint64_t tr_aie_sum(const uint64_t *by_mask, unsigned slots) {

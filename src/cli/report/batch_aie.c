@@ -9,7 +9,7 @@ static void write_reports(const struct tr_report_batch *batch, size_t index,
                           const struct tr_aie_capture *capture, struct tr_error *error) {
     struct tr_outcome *outcome = &batch->outcomes[index];
     struct tr_report report = {0};
-    tr_view_aie(&report, capture, NULL, false);
+    tr_view_aie(&report, capture, NULL, NULL, false);
     tr_note_report(outcome, &report);
     tr_write_all_formats(batch, batch->subfolders[index], &report, outcome);
     const char *path =

@@ -97,6 +97,7 @@ static bool read_program(struct tr_str file, struct tr_aie_program *program,
 bool tr_load_aie_program(const char *path, struct tr_aie_program *program, struct tr_error *error) {
     struct tr_source source;
     struct tr_window window = {0};
+    program->path = path;
     if (!tr_source_open(&source, path, NULL, error))
         return tr_error_name_file(error, path);
     bool done = tr_read_whole_text(&source, LARGEST_PROGRAM, &window, error) &&

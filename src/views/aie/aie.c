@@ -4,7 +4,7 @@
 
 static const struct tr_column source_columns[] = {
     {"path", "File", TR_NAME, "As it was given"},
-    {"format", NULL, TR_WORDS, "aie_text or aie_binary"},
+    {"format", NULL, TR_WORDS, "aie_text, aie_binary or aie_json"},
     {"words", "Words", TR_COUNTED, "In the buffer, with its unused part"},
     {"design", "Design", TR_NAME, "The MLIR file"},
     {"device", "Device", TR_NAME, "As the design names it"},
@@ -38,12 +38,15 @@ static const struct tr_column unit_columns[] = {
     {"branches", NULL, TR_RECORD, "Mode 2: its commands, with repeats", &tr_aie_branch_columns},
     {"targets", NULL, TR_TABLE, "Mode 2: of indirect branches", &tr_aie_pc_columns},
     {"loops", NULL, TR_TABLE, "Mode 2: hardware loops by their count", &tr_aie_loop_columns},
+    {"baseline", NULL, TR_TABLE, "Its figures against the same unit in --baseline",
+     &tr_aie_baseline_columns},
 };
 
 /* In the order of their columns, which end the unit's row. */
 static struct tr_table *(*const sections[])(const struct tr_unit_page *) = {
-    tr_view_aie_events,    tr_view_aie_activity, tr_view_aie_intervals, tr_view_aie_hot_pcs,
-    tr_view_aie_functions, tr_view_aie_branches, tr_view_aie_targets,   tr_view_aie_loops};
+    tr_view_aie_events,  tr_view_aie_activity,  tr_view_aie_intervals,
+    tr_view_aie_hot_pcs, tr_view_aie_functions, tr_view_aie_branches,
+    tr_view_aie_targets, tr_view_aie_loops,     tr_view_aie_baseline};
 
 static const struct tr_column fields[] = {
     {"sources", NULL, TR_TABLE, "The capture", TR_COLUMNS_OF(source_columns)},
@@ -63,6 +66,10 @@ struct tr_str tr_unit_label(struct tr_report *report, const struct tr_aie_unit *
                             unit->column);
 }
 
+static struct tr_value count_in_buffer(const struct tr_aie_capture *capture, uint64_t count) {
+    return capture->is_timeline ? TR_NULL : tr_count_value(count);
+}
+
 static void view_unit(const struct tr_unit_page *page, struct tr_table *units) {
     static const char *const modes[TR_AIE_MODES] = {"event-time", "event-PC", "execution"};
     const struct tr_aie_unit *unit = page->unit;
@@ -77,19 +84,20 @@ static void view_unit(const struct tr_unit_page *page, struct tr_table *units) {
         tr_integer_value(unit->column),
         tr_integer_value(unit->pid),
         tr_integer_value(unit->mode),
-        tr_count_value(unit->packet_count),
-        tr_count_value(unit->frame_count),
+        count_in_buffer(page->capture, unit->packet_count),
+        count_in_buffer(page->capture, unit->frame_count),
         has_time ? tr_count_value(cycles) : TR_NULL,
         has_time ? tr_time_of_cycles(page->capture, (double)cycles) : TR_NULL,
         sampled ? tr_count_value(sampled->of_kind[TR_AIE_SAMPLE]) : TR_NULL,
-        tr_count_value(unit->troubles[TR_AIE_OVERRUN].count),
+        count_in_buffer(page->capture, unit->troubles[TR_AIE_OVERRUN].count),
         unit->has_start && unit->mode != TR_AIE_EXECUTION ? tr_count_value(unit->first_timer)
                                                           : TR_NULL};
-    if (unit->frame_count)
+    if (unit->frame_count || page->capture->is_timeline)
         tr_report_say(page->report, TR_HEADING,
                       tr_report_printf(page->report, "%s: mode %u, %s", label.data,
                                        (unsigned)unit->mode, modes[unit->mode]),
                       TR_STR(""));
+    tr_show_aie_summary(page);
     struct tr_value tables[TR_COUNT(sections)];
     for (size_t i = 0; i < TR_COUNT(sections); i++)
         tables[i] = tr_table_value(sections[i](page));
@@ -98,32 +106,41 @@ static void view_unit(const struct tr_unit_page *page, struct tr_table *units) {
 }
 
 void tr_view_aie(struct tr_report *report, const struct tr_aie_capture *capture,
-                 const char *written, bool lists_frames) {
+                 const struct tr_aie_capture *baseline, const char *written, bool lists_frames) {
     const struct tr_aie_design *design = &capture->design;
     struct tr_table *units = TR_TABLE_NEW(report, unit_columns),
                     *source = TR_RECORD_NEW(
                         report, source_columns, tr_words_value(capture->path),
-                        tr_words_value(capture->is_text ? "aie_text" : "aie_binary"),
-                        tr_count_value(capture->words), tr_words_value(design->path),
+                        tr_words_value(capture->is_timeline ? "aie_json"
+                                       : capture->is_text   ? "aie_text"
+                                                            : "aie_binary"),
+                        count_in_buffer(capture, capture->words), tr_words_value(design->path),
                         tr_optional_text(design->device),
                         design->path ? tr_integer_value(capture->shift) : TR_NULL,
                         capture->clock_mhz > 0 ? tr_real_value(capture->clock_mhz) : TR_NULL,
                         tr_words_value(written));
     report->command = tr_aie_outline.command;
-    if (capture->partial) {
+    if (capture->partial || (baseline && baseline->partial)) {
         report->status = TR_PARTIAL;
         report->reason = TR_STR("some of the buffer could not be decoded; the warnings say where");
     }
     tr_report_warn(report, &capture->warnings);
+    if (baseline)
+        tr_report_warn(report, &baseline->warnings);
     tr_report_say(report, TR_TITLE, TR_STR("tracer aie"), TR_STR(""));
     tr_report_facts(report, source);
     tr_view_status(report);
     tr_report_heading(report, "Trace units");
     tr_report_rows(report, units, SIZE_MAX);
-    if (!design->path)
+    if (capture->is_timeline || (baseline && baseline->is_timeline))
+        tr_report_note(report,
+                       "A timeline does not say how long its last spans go on, so its whole "
+                       "trace may be shorter than its buffer's. Intervals are exact.");
+    if (!design->path && !capture->is_timeline)
         tr_report_note(report, "For the events' names, pass the design: --mlir FILE.");
     for (size_t i = 0; i < capture->units.count; i++)
-        view_unit(&(struct tr_unit_page){report, capture, &capture->units.items[i]}, units);
+        view_unit(&(struct tr_unit_page){report, capture, baseline, &capture->units.items[i]},
+                  units);
     struct tr_table *frames = tr_view_aie_frames(report, capture, lists_frames);
     tr_report_field(report, &own_fields, "sources", tr_table_value(source));
     tr_report_field(report, &own_fields, "units", tr_table_value(units));

@@ -1,5 +1,6 @@
 /* What a unit's slots recorded. */
 #include "parts.h"
+#include "tracer/report/format.h"
 
 #include <math.h>
 
@@ -30,8 +31,17 @@ static const struct tr_column interval_columns[] = {
     {"max_cycles", "Max", TR_COUNTED, "In cycles"},
     {"total_cycles", "Total", TR_COUNTED, "In cycles"},
     {"mean_us", "Mean time", TR_TIME, "At --clock-mhz"},
+    {"activity", NULL, TR_RECORD, "The shares of the cycles inside the intervals",
+     &tr_aie_activity_columns},
 };
 const struct tr_columns tr_aie_interval_columns = TR_COLUMNS(interval_columns);
+
+static const struct tr_column summary_columns[] = {
+    {NULL, "Share of", TR_WORDS, "The cycles, or in mode 1 the samples, that the shares are of"},
+    {NULL, "Stalled", TR_PERCENT, "Any watched stall, starvation or backpressure is active"},
+    {NULL, "Vector use", TR_PERCENT, "INSTR_VECTOR is active"},
+    {NULL, "Ports running", TR_PERCENT, "Any watched port moves data"},
+};
 
 struct tr_value tr_time_of_cycles(const struct tr_aie_capture *capture, double cycles) {
     double time = capture->clock_mhz > 0 ? 1e3 * cycles / capture->clock_mhz : -1;
@@ -71,45 +81,83 @@ struct tr_table *tr_view_aie_events(const struct tr_unit_page *page) {
                              share_of_slots(unit, (enum tr_aie_mode)mode, 1U << slot));
         }
     }
-    if (table && table->row_count)
-        tr_report_rows(page->report, table, SIZE_MAX);
+    if (!table || !table->row_count)
+        return table;
+    tr_report_say(page->report, TR_SUBHEADING, TR_STR("Events in the whole trace"), TR_STR(""));
+    tr_report_rows(page->report, table, SIZE_MAX);
     return table;
 }
 
+const struct tr_aie_intervals *tr_intervals_of_unit(const struct tr_aie_unit *unit) {
+    const struct tr_aie_tally *tally = unit->tallies[TR_AIE_EVENT_TIME];
+    const struct tr_aie_intervals *found =
+        tally ? tr_aie_intervals_for(tally, tr_aie_roles_in(unit->setup)) : NULL;
+    return found && found->count ? found : NULL;
+}
+
+struct tr_value tr_share_of_activity(const struct tr_aie_unit *unit, enum tr_aie_activity activity,
+                                     bool inside) {
+    const struct tr_aie_intervals *intervals = tr_intervals_of_unit(unit);
+    unsigned slots = tr_aie_roles_in(unit->setup).activities[activity];
+    if (!inside)
+        return share_of_slots(unit, unit->mode, slots);
+    return slots && intervals ? tr_percent_value((int64_t)intervals->total.active[activity],
+                                                 (int64_t)intervals->total.cycle)
+                              : TR_NULL;
+}
+
+/* NULL if no activity is watched. */
+static struct tr_table *activity_of(const struct tr_unit_page *page, bool inside) {
+    struct tr_value shares[TR_AIE_ACTIVITIES];
+    bool has_any = false;
+    for (unsigned i = 0; i < TR_AIE_ACTIVITIES; i++) {
+        shares[i] = tr_share_of_activity(page->unit, (enum tr_aie_activity)i, inside);
+        has_any |= shares[i].present;
+    }
+    return has_any ? tr_record_new(page->report, activity_columns, TR_COUNT(activity_columns),
+                                   shares, TR_COUNT(shares))
+                   : NULL;
+}
+
 struct tr_table *tr_view_aie_activity(const struct tr_unit_page *page) {
-    const struct tr_aie_unit *unit = page->unit;
-    unsigned stalls = tr_aie_slots_named(unit->setup, "STALL") |
-                      tr_aie_slots_named(unit->setup, "STARVATION") |
-                      tr_aie_slots_named(unit->setup, "BACKPRESSURE"),
-             vector = tr_aie_slots_named(unit->setup, "INSTR_VECTOR"),
-             ports = tr_aie_slots_named(unit->setup, "PORT_RUNNING");
-    if (!share_of_slots(unit, unit->mode, stalls | vector | ports).present)
-        return NULL;
-    struct tr_table *record = TR_RECORD_NEW(
-        page->report, activity_columns, share_of_slots(unit, unit->mode, stalls),
-        share_of_slots(unit, unit->mode, vector), share_of_slots(unit, unit->mode, ports));
-    tr_report_facts(page->report, record);
-    return record;
+    return activity_of(page, false);
 }
 
 struct tr_table *tr_view_aie_intervals(const struct tr_unit_page *page) {
-    const struct tr_aie_tally *tally = page->unit->tallies[TR_AIE_EVENT_TIME];
-    for (size_t i = 0; tally && i < tally->intervals.count; i++) {
-        const struct tr_aie_intervals *found = &tally->intervals.items[i];
-        if (!found->count ||
-            found->from != tr_aie_slots_named(page->unit->setup, "INSTR_EVENT_0") ||
-            found->to != tr_aie_slots_named(page->unit->setup, "INSTR_EVENT_1"))
-            continue;
-        double mean = (double)found->total / (double)found->count;
-        struct tr_table *record =
-            TR_RECORD_NEW(page->report, interval_columns, tr_count_value(found->count),
-                          tr_count_value(found->first), tr_count_value(found->least),
-                          tr_real_value(mean), tr_count_value(found->most),
-                          tr_count_value(found->total), tr_time_of_cycles(page->capture, mean));
-        tr_report_say(page->report, TR_SUBHEADING,
-                      TR_STR("Cycles from INSTR_EVENT_0 to INSTR_EVENT_1"), TR_STR(""));
-        tr_report_rows(page->report, record, 1);
-        return record;
-    }
-    return NULL;
+    const struct tr_aie_intervals *found = tr_intervals_of_unit(page->unit);
+    if (!found)
+        return NULL;
+    double mean = (double)found->total.cycle / (double)found->count;
+    return TR_RECORD_NEW(page->report, interval_columns, tr_count_value(found->count),
+                         tr_count_value(found->first), tr_count_value(found->least),
+                         tr_real_value(mean), tr_count_value(found->most),
+                         tr_count_value(found->total.cycle), tr_time_of_cycles(page->capture, mean),
+                         tr_table_value(activity_of(page, true)));
+}
+
+static void add_shares(const struct tr_unit_page *page, struct tr_table *table, const char *words,
+                       bool inside) {
+    const struct tr_table *shares = activity_of(page, inside);
+    if (shares && shares->row_count)
+        tr_table_add_joined(page->report, table, TR_VALUES(tr_words_value(words)),
+                            (struct tr_values){shares->cells, shares->column_count});
+}
+
+void tr_show_aie_summary(const struct tr_unit_page *page) {
+    struct tr_report *report = page->report;
+    const struct tr_aie_intervals *found = tr_intervals_of_unit(page->unit);
+    struct tr_table *shares = TR_TABLE_NEW(report, summary_columns);
+    add_shares(page, shares, "the kernel's intervals", true);
+    add_shares(page, shares, "the whole trace", false);
+    if (shares && shares->row_count)
+        tr_report_rows(report, shares, SIZE_MAX);
+    if (!found)
+        return;
+    tr_report_note(report, "The intervals take %s of the unit's cycles.",
+                   tr_format_percent(tr_percent_value((int64_t)found->total.cycle,
+                                                      (int64_t)tr_cycles_of_unit(page->unit)))
+                       .text);
+    tr_report_say(report, TR_SUBHEADING, TR_STR("Cycles from INSTR_EVENT_0 to INSTR_EVENT_1"),
+                  TR_STR(""));
+    tr_report_rows(report, tr_view_aie_intervals(page), 1);
 }

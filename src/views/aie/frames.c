@@ -72,7 +72,7 @@ struct tr_table *tr_view_aie_frames(struct tr_report *report, const struct tr_ai
     if (!table || !lists_them)
         return table;
     for (size_t i = 0; i < capture->units.count; i++) {
-        struct tr_unit_page page = {report, capture, &capture->units.items[i]};
+        struct tr_unit_page page = {report, capture, NULL, &capture->units.items[i]};
         struct tr_str label = tr_unit_label(report, page.unit);
         struct tr_aie_replay replay;
         tr_aie_start_replay(&replay, capture, page.unit);

@@ -6,7 +6,7 @@
 
 struct tr_unit_page {
     struct tr_report *report;
-    const struct tr_aie_capture *capture;
+    const struct tr_aie_capture *capture, *baseline; /* the second may be NULL */
     const struct tr_aie_unit *unit;
 };
 
@@ -18,6 +18,15 @@ struct tr_value tr_time_of_cycles(const struct tr_aie_capture *capture, double c
 /* 0 unless it was in mode 0. */
 uint64_t tr_cycles_of_unit(const struct tr_aie_unit *unit);
 
+/* NULL if it has none. */
+const struct tr_aie_intervals *tr_intervals_of_unit(const struct tr_aie_unit *unit);
+/* Of its cycles or samples, or of the cycles inside its intervals. Null if it is not watched. */
+struct tr_value tr_share_of_activity(const struct tr_aie_unit *unit, enum tr_aie_activity activity,
+                                     bool inside);
+
+/* The intervals, and the activity inside them and in the whole trace. */
+void tr_show_aie_summary(const struct tr_unit_page *page);
+struct tr_table *tr_view_aie_baseline(const struct tr_unit_page *page);
 struct tr_table *tr_view_aie_events(const struct tr_unit_page *page);
 struct tr_table *tr_view_aie_activity(const struct tr_unit_page *page);
 struct tr_table *tr_view_aie_intervals(const struct tr_unit_page *page);
@@ -33,6 +42,6 @@ struct tr_table *tr_view_aie_frames(struct tr_report *report, const struct tr_ai
 /* The columns of those tables. */
 extern const struct tr_columns tr_aie_event_columns, tr_aie_activity_columns,
     tr_aie_interval_columns, tr_aie_pc_columns, tr_aie_function_columns, tr_aie_branch_columns,
-    tr_aie_loop_columns, tr_aie_frame_columns;
+    tr_aie_loop_columns, tr_aie_baseline_columns, tr_aie_frame_columns;
 
 #endif
