@@ -169,14 +169,16 @@ static struct tr_placement place_by_launch(void *context, uint32_t work) {
     struct tr_placement placement = place_inclusive(context, work);
     if (placement.left_out)
         return placement;
-    uint32_t id = trace->work.items[work].config,
-             launch = lens->study->attribution.links[work].launch;
-    if (!id && launch != TR_NONE)
-        id = trace->launches.items[launch].config;
-    struct tr_launch_config config = tr_trace_config(trace, id);
+    uint32_t launch = lens->study->attribution.links[work].launch;
+    struct tr_launch_config own = tr_trace_config(trace, trace->work.items[work].config),
+                            config =
+                                own.grid || launch == TR_NONE
+                                    ? own
+                                    : tr_trace_config(trace, trace->launches.items[launch].config);
     lens->launch = (struct tr_shapes){{[TR_LAUNCH_KERNEL] = trace->work.items[work].span.name,
                                        [TR_LAUNCH_GRID] = config.grid,
-                                       [TR_LAUNCH_BLOCK] = config.block}};
+                                       [TR_LAUNCH_BLOCK] = config.block,
+                                       [TR_LAUNCH_RESOURCES] = own.resources}};
     placement.call = TR_NONE;
     placement.variant = &lens->launch;
     return placement;

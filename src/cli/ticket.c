@@ -155,7 +155,7 @@ static const char *brief_path(struct tr_report *list, const char *folder, size_t
 /* An op without a script gets a note, and does not stop the others. */
 static bool write_script(const struct tickets *tickets, const struct tr_focus *focus,
                          struct tr_ticket_entry *entry, struct tr_error *error) {
-    entry->script_note = tr_reproducer_refusal(tr_focus_group(focus));
+    entry->script_note = tr_reproducer_refusal(&tickets->input.study.trace, tr_focus_group(focus));
     if (entry->script_note) {
         entry->script_path = NULL;
         return true;
@@ -226,7 +226,7 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
                               .models = request->models,
                               .top = (int64_t)line->numbers[TR_OPT_TOP],
                               .simd = request->load.json.simd};
-    request->load.needs = TR_NEED_STACKS | TR_NEED_DETAILS;
+    request->load.needs = TR_NEED_STACKS | TR_NEED_DETAILS | TR_NEED_RESOURCES;
     if (prepare(&tickets, error) && tr_parse_roof(line, &tickets.roof, error) &&
         tr_read_trace(request, line->operands.items[0], &tickets.input, error) &&
         make_tuner_csvs(&tickets, error)) {

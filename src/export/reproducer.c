@@ -157,14 +157,45 @@ static void append_arguments(struct tr_buf *to, const struct tr_trace *trace, co
     tr_argument_list_free(&list);
 }
 
+/* For each variant: 1 more than its last row among the Triton kernels, or 0. Those before may be
+ * the trials of autotuning. */
+static uint32_t *find_triton_kernels(const struct tr_trace *trace, const struct tr_focus *focus) {
+    uint32_t *rows = tr_array_new(tr_focus_group(focus)->variant_count, sizeof *rows);
+    struct tr_pool variants = {0};
+    bool done = rows && tr_number_variants(focus, &variants);
+    for (uint32_t i = 0; done && i < trace->triton_kernels.count; i++) {
+        const struct tr_op *op = &trace->ops.items[trace->triton_kernels.items[i].op];
+        uint32_t number =
+            tr_pool_find(&variants, (struct tr_str){(const char *)&op->shapes, sizeof op->shapes});
+        if (op->span.name == focus->name && number != TR_NONE)
+            rows[number - 1] = i + 1;
+    }
+    tr_pool_free(&variants);
+    if (done)
+        return rows;
+    free(rows);
+    return NULL;
+}
+
+static void append_triton(struct tr_buf *to, const struct tr_trace *trace,
+                          const struct tr_triton_kernel *kernel) {
+    tr_buf_puts(to, ", \"triton\": {\n        \"file\": ");
+    tr_json_append_string(to, tr_text(trace, kernel->file));
+    tr_buf_puts(to, ",\n        \"settings\": ");
+    tr_json_append_string(to, tr_text(trace, kernel->settings));
+    tr_buf_printf(to, ", \"warps\": %" PRId64 ", \"stages\": %" PRId64 ",\n    }", kernel->warps,
+                  kernel->stages);
+}
+
 static void append_variants(struct tr_buf *to, const struct tr_study *study,
                             const struct tr_focus *focus) {
     const struct tr_trace *trace = &study->trace;
     const struct tr_group *op = tr_focus_group(focus);
     tr_step_calls_list calls = {0};
-    uint32_t *selections = find_selections(study, focus);
-    to->failed |= !selections || !tr_find_step_calls(study, focus, &calls);
-    for (size_t i = 0; selections && !to->failed && i < op->variant_count; i++) {
+    uint32_t *selections = find_selections(study, focus),
+             *triton = find_triton_kernels(trace, focus);
+    to->failed |= !selections || !triton || !tr_find_step_calls(study, focus, &calls);
+    for (size_t i = 0; selections && triton && !to->failed && i < op->variant_count; i++) {
         const struct tr_variant_row *row = &op->variants[i];
         tr_buf_puts(to, "    {");
         append_time(to, row->tally.time, row->calls);
@@ -173,6 +204,8 @@ static void append_variants(struct tr_buf *to, const struct tr_study *study,
             tr_buf_puts(to, ", \"copy\": ");
             tr_json_append_string(to, copy);
         }
+        if (triton[i])
+            append_triton(to, trace, &trace->triton_kernels.items[triton[i] - 1]);
         append_step(to, trace, &calls, i);
         append_arguments(to, trace, "arguments", &row->shapes);
         if (selections[i])
@@ -181,9 +214,10 @@ static void append_variants(struct tr_buf *to, const struct tr_study *study,
     }
     free(calls.items);
     free(selections);
+    free(triton);
 }
 
-static bool is_operator_name(struct tr_str name) {
+static bool is_plain_name(struct tr_str name) {
     const char *colons = tr_str_find(name, "::");
     for (size_t i = 0; i < name.size; i++) {
         const char *at = name.data + i;
@@ -191,12 +225,24 @@ static bool is_operator_name(struct tr_str name) {
             at - 1 != colons)
             return false;
     }
-    return colons && !memchr(name.data, 0, name.size);
+    return !memchr(name.data, 0, name.size);
 }
 
-const char *tr_reproducer_refusal(const struct tr_group *op) {
-    if (!is_operator_name(op->name))
-        return "torch.ops can call only operators named namespace::name";
+static bool is_triton_kernel(const struct tr_trace *trace, struct tr_str name) {
+    uint32_t id = tr_pool_find(&trace->strings, name);
+    for (size_t i = 0; i < trace->triton_kernels.count; i++) {
+        const struct tr_triton_kernel *kernel = &trace->triton_kernels.items[i];
+        if (kernel->file && trace->ops.items[kernel->op].span.name == id)
+            return true;
+    }
+    return false;
+}
+
+const char *tr_reproducer_refusal(const struct tr_trace *trace, const struct tr_group *op) {
+    if (!is_plain_name(op->name) ||
+        !(tr_str_find(op->name, "::") || is_triton_kernel(trace, op->name)))
+        return "torch.ops can call only operators named namespace::name, and no Triton file is "
+               "recorded";
     for (size_t i = 0; i < op->variant_count; i++) {
         if (op->variants[i].shapes.arrays[TR_DIMS])
             return NULL;
@@ -208,14 +254,15 @@ const char *tr_reproducer_refusal(const struct tr_group *op) {
 }
 
 /* An operator's name has nothing in it that could end a comment. */
-static void append_notice(struct tr_buf *to, const struct tr_focus *focus, const char *context) {
+static void append_notice(struct tr_buf *to, const struct tr_trace *trace,
+                          const struct tr_focus *focus, const char *context) {
     tr_buf_printf(to,
                   "# CANNOT RUN ALONE: %.*s\n# Cause: %s.\n# This script keeps the recorded "
                   "arguments, and exits 3.\n",
                   TR_STR_ARGS(tr_focus_group(focus)->name), context);
     for (size_t i = 0, shown = 0; i < focus->children.groups.count && shown < MOST_CHILDREN; i++) {
         const struct tr_group *child = &focus->children.groups.items[i];
-        if (!tr_reproducer_refusal(child) && !tr_context_needed_by(child->name))
+        if (!tr_reproducer_refusal(trace, child) && !tr_context_needed_by(child->name))
             tr_buf_printf(to, "%s#   --op %.*s\n",
                           shown++ ? "" : "# Some of its work has reproducers of its own:\n",
                           TR_STR_ARGS(child->name));
@@ -232,7 +279,8 @@ static struct tr_str take_until(struct tr_str *text, const char *mark) {
 bool tr_write_reproducer(struct tr_buf *to, const struct tr_study *study,
                          const struct tr_focus *focus, struct tr_error *error) {
     const struct tr_group *op = tr_focus_group(focus);
-    const char *refusal = tr_reproducer_refusal(op), *context = tr_context_needed_by(op->name);
+    const char *refusal = tr_reproducer_refusal(&study->trace, op),
+               *context = tr_context_needed_by(op->name);
     if (refusal)
         return tr_fail(error, TR_NO_MATCH, "no reproducer for '%.*s': %s", TR_STR_ARGS(op->name),
                        refusal);
@@ -240,7 +288,7 @@ bool tr_write_reproducer(struct tr_buf *to, const struct tr_study *study,
                   module = {(const char *)plan, sizeof plan};
     tr_buf_append(to, take_until(&text, "\"\"\""));
     if (context)
-        append_notice(to, focus, context);
+        append_notice(to, &study->trace, focus, context);
     tr_buf_append(to, take_until(&text, "OP = "));
     tr_buf_puts(to, "OP = ");
     tr_json_append_string(to, op->name);

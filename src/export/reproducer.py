@@ -10,9 +10,11 @@ from __future__ import annotations
 import argparse
 import ast
 import importlib
+import importlib.util
+import os
 import sys
 import time
-from typing import Any, Dict
+from typing import Any, Dict, NoReturn
 
 import torch
 
@@ -63,7 +65,7 @@ class Mismatch(Exception):
     """The recorded arguments are not those of this overload."""
 
 
-def give_up(reason: str) -> None:
+def give_up(reason: str) -> NoReturn:
     print(f"{OP} {reason}", file=sys.stderr)
     sys.exit(CANNOT_RUN)
 
@@ -353,6 +355,54 @@ def prepare(packet: Any, variant: Facts, device: Any, kv_length: int) -> tuple[A
     return lambda: overload(*positional, **keywords), builder
 
 
+def load_triton_kernel(facts: Facts, path: str) -> Any:
+    """Run the file that Inductor wrote, and leave its kernel only the recorded settings."""
+    spec = importlib.util.spec_from_file_location("traced_kernel", path)
+    if not os.path.isfile(path) or not spec or not spec.loader:
+        give_up(
+            f"needs {path!a}, in the cache of the traced machine; copy it, and use --kernel-file"
+        )
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        triton = importlib.import_module("triton")
+        spec.loader.exec_module(module)
+    except ImportError as error:
+        give_up(f"needs the PyTorch and Triton that were traced: {error}")
+    kernel = getattr(module, OP, None) or getattr(module, "triton_", None)
+    if kernel is None:
+        give_up(f"is not defined in {path!a}")
+    pairs = (item.split("=", 1) for item in facts["settings"].split(",") if "=" in item)
+    settings = {key: parse_value(value) for key, value in pairs}
+    counts = {f"num_{key}": facts[key] for key in ("warps", "stages") if facts[key] >= 0}
+    if settings or counts:
+        kernel.configs = [triton.Config(settings, **counts)]
+    return kernel
+
+
+def prepare_triton(variant: Facts, device: Any, path: str) -> tuple[Any, Builder]:
+    """A Triton kernel has no schema: its tensors and numbers are passed in their order."""
+    if "triton" not in variant or device.type == "cpu":
+        give_up("exists only on a GPU" if "triton" in variant else "has no recorded file")
+    kernel = load_triton_kernel(variant["triton"], path or variant["triton"]["file"])
+    builder = Builder(device, variant, Plan(OP, {}, {}, {}, 0))
+    arguments = []
+    for number, facts in enumerate(variant["arguments"]):
+        name = f"argument {number}"
+        if facts["kind"] == "tensor":
+            arguments.append(builder.tensor(name, facts))
+            if arguments[-1].dtype in (torch.int32, torch.int64):
+                builder.assume(name, "all zeros", None)
+        elif facts.get("value"):
+            arguments.append(parse_value(facts["value"]))
+        else:
+            give_up(f"needs {name}, which the trace does not record")
+    backend = importlib.import_module(f"torch.{device.type}")
+    backend.set_device(device.index or 0)
+    stream = backend.current_stream(device)
+    handle = stream.sycl_queue if device.type == "xpu" else stream.cuda_stream
+    return lambda: kernel.run(*arguments, stream=handle), builder
+
+
 def measure(call: Any, device: Any, seconds: float) -> tuple[float, int]:
     """Return the microseconds per call, launches included, and the number of calls timed."""
     count = 1
@@ -388,20 +438,24 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.3, help="time each variant this long")
     parser.add_argument("--import", dest="modules", action="append", default=[], metavar="MODULE")
     parser.add_argument("--kv-length", type=int, default=0, help="of each request, in attention")
+    parser.add_argument("--kernel-file", default="", help="of a Triton kernel, if it was moved")
     options = parser.parse_args()
     if NEEDS_CONTEXT:
         give_up(f"cannot run alone: {NEEDS_CONTEXT}")
     device = torch.device(options.device)
     if device.type == "cuda" and not torch.cuda.is_available():
         give_up("cannot run on cuda, since PyTorch finds no GPU here; try --device cpu")
-    packet = find_op(options.modules)
+    packet = find_op(options.modules) if "::" in OP else None
     torch.manual_seed(0)
     for number, variant in enumerate(VARIANTS, 1):
         if options.variant not in ("all", str(number)):
             continue
         print(f"{OP}, variant {number} of {len(VARIANTS)}")
         try:
-            call, builder = prepare(packet, variant, device, options.kv_length)
+            if packet is None:
+                call, builder = prepare_triton(variant, device, options.kernel_file)
+            else:
+                call, builder = prepare(packet, variant, device, options.kv_length)
         except RuntimeError as error:
             give_up(f"needs tensors that cannot be built on {device}: {error}")
         for assumption in builder.assumed:

@@ -37,7 +37,8 @@ static const struct {
 };
 
 const char *tr_context_needed_by(struct tr_str op) {
-    for (size_t i = 0; i < TR_COUNT(contexts); i++) {
+    /* Inductor names a kernel after the ops that it fused, or that were near. */
+    for (size_t i = 0; !tr_str_starts_with(op, "triton_") && i < TR_COUNT(contexts); i++) {
         if (tr_str_starts_with(op, contexts[i].start) &&
             (!*contexts[i].part || tr_str_find(op, contexts[i].part)))
             return contexts[i].reason;

@@ -127,3 +127,9 @@ bool tr_builder_finish(struct tr_builder *builder, struct tr_error *error) {
     }
     return !builder->failed || tr_out_of_memory(error);
 }
+
+void tr_note_resources(struct tr_builder *builder, struct tr_work *work,
+                       struct tr_kernel_resources resources) {
+    if (builder->options->needs & TR_NEED_RESOURCES)
+        work->config = tr_with_resources(&builder->trace, work->config, resources);
+}

@@ -89,6 +89,9 @@ uint32_t tr_add_kernel_name(struct tr_builder *builder, struct tr_str symbol);
 uint32_t tr_add_copy_name(struct tr_builder *builder, struct tr_str operation);
 /* The launch config of three axes whose grid counts work-items; 0 if a size is -1. */
 uint32_t tr_add_item_grid(struct tr_builder *builder, const int64_t *grid, const int64_t *block);
+/* With TR_NEED_RESOURCES, adds them to the work's config. */
+void tr_note_resources(struct tr_builder *builder, struct tr_work *work,
+                       struct tr_kernel_resources resources);
 /* Gives the work a new op, where the file has no span for one. */
 void tr_add_stand_in_op(struct tr_builder *builder, struct tr_work *work, uint32_t name);
 /* With TR_NEED_STACKS, notes the module of the latest op. */

@@ -67,6 +67,12 @@ static const struct tr_model_column op_cost_columns[] = {REFERENCE(tr_op_cost, o
                                                          MEMBER(tr_op_cost, bytes, INT64),
                                                          {0}};
 
+static const struct tr_model_column triton_kernel_columns[] = {
+    REFERENCE(tr_triton_kernel, op, ops),     MEMBER(tr_triton_kernel, file, TEXT),
+    MEMBER(tr_triton_kernel, settings, TEXT), MEMBER(tr_triton_kernel, warps, INT64),
+    MEMBER(tr_triton_kernel, stages, INT64),  {0},
+};
+
 static const struct tr_model_column counter_range_columns[] = {
     SPAN, MEMBER(tr_counter_range, values, TEXT), {0}};
 
@@ -126,6 +132,7 @@ const struct tr_model_table tr_model_tables[] = {
     {TABLE(frames), span_columns, .need = TR_NEED_STACKS, .holds_events = true},
     {TABLE(op_notes), op_note_columns, .need = TR_NEED_STACKS},
     {TABLE(op_costs), op_cost_columns, .need = 0},
+    {TABLE(triton_kernels), triton_kernel_columns, .need = TR_NEED_RESOURCES},
     {TABLE(counted_ranges), counter_range_columns, .need = TR_NEED_COUNTERS, .holds_events = true},
     {TABLE(comms), comm_columns, .need = TR_NEED_COMMS},
     {TABLE(event_waits), event_wait_columns, .need = TR_NEED_HOST, .holds_events = true},

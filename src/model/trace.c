@@ -36,11 +36,33 @@ uint32_t tr_intern_grid(struct tr_trace *trace, const int64_t *grid, const int64
     return tr_intern_config(trace, config);
 }
 
+uint32_t tr_with_resources(struct tr_trace *trace, uint32_t config,
+                           struct tr_kernel_resources resources) {
+    struct tr_launch_config whole = tr_trace_config(trace, config);
+    const int64_t numbers[] = {TR_MAX(resources.registers, -1), TR_MAX(resources.shared_memory, -1),
+                               TR_MAX(resources.occupancy, -1)};
+    if ((numbers[0] & numbers[1] & numbers[2]) < 0)
+        return config;
+    whole.resources = intern_sizes(trace, numbers, TR_COUNT(numbers));
+    return tr_intern_config(trace, whole);
+}
+
+struct tr_kernel_resources tr_resources_in(struct tr_str text) {
+    int64_t numbers[3];
+    for (size_t i = 0; i < TR_COUNT(numbers); i++) {
+        struct tr_str item = tr_str_take(&text, ',');
+        if (tr_str_find(item, "-") || !tr_str_first_number(item, &numbers[i]))
+            numbers[i] = -1;
+    }
+    return (struct tr_kernel_resources){numbers[0], numbers[1], numbers[2]};
+}
+
 uint32_t tr_import_config(struct tr_trace *to, const struct tr_trace *from, uint32_t id) {
     struct tr_launch_config config = tr_trace_config(from, id);
     config.kernel = tr_import_text(to, from, config.kernel);
     config.grid = tr_import_text(to, from, config.grid);
     config.block = tr_import_text(to, from, config.block);
+    config.resources = tr_import_text(to, from, config.resources);
     return tr_intern_config(to, config);
 }
 

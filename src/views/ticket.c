@@ -22,6 +22,10 @@ static const struct tr_column launch_columns[] = {
     {"min_us", "Min", TR_TIME, "The shortest"},
     {"max_us", "Max", TR_TIME, "The longest"},
     TR_INFERRED_COLUMNS,
+    {"registers", "Registers", TR_COUNTED, "Of each thread, as recorded"},
+    {"shared_memory_bytes", "Shared memory", TR_COUNTED, "Bytes of each block, static and dynamic"},
+    {"occupancy_percent", "Est. occupancy", TR_PERCENT,
+     "The profiler's estimate from the launch; it is not measured"},
 };
 
 static const struct tr_column variant_columns[] = {
@@ -53,6 +57,8 @@ static const struct tr_column fields[] = {
     {"variants", NULL, TR_TABLE, "The op's distinct arguments", TR_COLUMNS_OF(variant_columns)},
     {"batches", NULL, TR_TABLE, "The batches of the server's steps in which the op ran",
      &tr_op_batch_columns},
+    {"triton_kernels", NULL, TR_TABLE, "The Triton kernels under the op, by their settings",
+     &tr_triton_columns},
     {"command_line", NULL, TR_NAME, "The command that made the brief"},
     {"briefs", NULL, TR_TABLE, "The briefs that were written", TR_COLUMNS_OF(entry_columns)},
 };
@@ -71,12 +77,16 @@ static struct tr_table *launch_table(struct tr_report *report, const struct tr_t
     for (size_t i = 0; group && i < group->variant_count; i++) {
         const uint32_t *texts = group->variants[i].shapes.arrays;
         const struct tr_tally *tally = &group->variants[i].tally;
+        struct tr_kernel_resources uses =
+            tr_resources_in(tr_text(trace, texts[TR_LAUNCH_RESOURCES]));
         TR_TABLE_ADD(report, table, tr_text_value(tr_text(trace, texts[TR_LAUNCH_KERNEL])),
                      tr_optional_text(tr_text(trace, texts[TR_LAUNCH_GRID])),
                      tr_optional_text(tr_text(trace, texts[TR_LAUNCH_BLOCK])),
                      tr_count_value(tally->launches), tr_integer_value(tally->time),
                      tr_mean_value(tally->time, tally->launches), tr_integer_value(tally->min),
-                     tr_integer_value(tally->max), TR_INFERRED_VALUES(tally));
+                     tr_integer_value(tally->max), TR_INFERRED_VALUES(tally),
+                     tr_recorded_count(uses.registers), tr_recorded_count(uses.shared_memory),
+                     uses.occupancy > 0 ? tr_real_value((double)uses.occupancy) : TR_NULL);
     }
     return table;
 }
@@ -156,7 +166,7 @@ void tr_view_ticket(struct tr_report *report, const struct tr_ticket_view *view)
         tr_show_top(report, batches, MOST_CONTEXT_ROWS, "batch size", "the JSON has all");
     }
 
-    struct tr_table *ops = tr_op_table_new(report);
+    struct tr_table *ops = tr_op_table_new(report), *triton = tr_triton_table(report, study, focus);
     const struct tr_table *kernels =
         launch_table(report, &study->trace, focus ? focus->launches.groups.items : NULL);
     if (focus) {
@@ -169,6 +179,10 @@ void tr_view_ticket(struct tr_report *report, const struct tr_ticket_view *view)
                            ? tables.inclusive_kernels
                            : kernels,
                        SIZE_MAX);
+        if (triton && triton->row_count) {
+            tr_report_heading(report, "Triton kernels");
+            tr_show_top(report, triton, MOST_LAUNCH_ROWS, "kernel", "the JSON has all");
+        }
         tr_report_heading(report, "Where it is called");
         tr_show_focus_context(report, focus, &tables, MOST_CONTEXT_ROWS);
     }
@@ -190,6 +204,7 @@ void tr_view_ticket(struct tr_report *report, const struct tr_ticket_view *view)
     tr_report_sheet(report, "variants", variants);
     tr_report_child_sheet(report, "arguments", variants, "variant", "arguments");
     tr_report_sheet(report, "batches", batches);
+    tr_report_table(report, &own_fields, "triton_kernels", triton);
 }
 
 static struct tr_value script_note(struct tr_report *report, const struct tr_ticket_entry *entry) {

@@ -19,6 +19,15 @@ struct tr_table *tr_argument_table(struct tr_report *report, const struct tr_tra
 /* The batches of one variant, or of all for SIZE_MAX. */
 struct tr_table *tr_op_batch_table(struct tr_report *report, const tr_step_calls_list *list,
                                    size_t variant);
+/* `focus` may be NULL. */
+struct tr_table *tr_triton_table(struct tr_report *report, const struct tr_study *study,
+                                 const struct tr_focus *focus);
+
+/* Null if it is negative. */
+static inline struct tr_value tr_recorded_count(int64_t count) {
+    return count < 0 ? TR_NULL : tr_integer_value(count);
+}
+
 /* Adds the fields `unknowns` and `neighbours`, and their section. */
 void tr_view_unknowns(struct tr_report *report, const struct tr_ticket_view *view,
                       const struct tr_argument_gaps *gaps);
@@ -27,7 +36,7 @@ void tr_view_ticket_roofline(struct tr_report *report, const struct tr_ticket_vi
 /* Adds the fields `devices` and `software`, and their section. */
 void tr_view_environment(struct tr_report *report, const struct tr_study *study);
 
-extern const struct tr_columns tr_argument_columns, tr_op_batch_columns;
+extern const struct tr_columns tr_argument_columns, tr_op_batch_columns, tr_triton_columns;
 extern const struct tr_columns tr_unknown_fields, tr_ticket_roofline_fields, tr_environment_fields;
 
 #endif

@@ -80,6 +80,50 @@ def ncu_long(metrics):
     return quoted([titles, *([*NCU_LAUNCH, "Section", *metric] for metric in metrics)])
 
 
+def ncu_default(metrics, *rules, grid=1000):
+    """The details page. Each metric is a label, a unit and a value; each rule is its text."""
+    titles = [*NCU_TITLES, "Metric Name", "Metric Unit", "Metric Value", "Rule Description"]
+    launch = [*NCU_LAUNCH[:4], f"({grid}, 1, 1)"]
+    rows = [[*launch, *metric] for metric in metrics]
+    return quoted([titles, *rows, *([*launch, "", "", "", rule] for rule in rules)])
+
+
+def ncu_transposed(metrics, *names):
+    rows = [["ID", *range(len(names))], ["Function Name", *names]]
+    rows += [["Grid Size", *["64, 2, 1"] * len(names)], ["Block Size [block]", *[128] * len(names)]]
+    rows += [[f"{name} [{unit}]", *[value] * len(names)] for name, unit, value in metrics]
+    return quoted(rows)
+
+
+def pmc_perf(counters, old=False, groups=4096, time=1000000):
+    """rocprof-compute's table, with one dispatch."""
+    titles = "Dispatch_ID Kernel_Name Grid_Size Workgroup_Size Start_Timestamp End_Timestamp"
+    titles = "Index KernelName grd wgr BeginNs EndNs" if old else titles
+    row = [0, "k(int) [clone .kd]", 256 * groups, 256, 5000, 5000 + time]
+    return quoted([[*titles.split(), *counters], [*row, *counters.values()]])
+
+
+def sysinfo(architecture="gfx90a", units=100, dies=1):
+    titles = "gpu_model,gpu_arch,cu_per_gpu,max_waves_per_cu,max_sclk,hbm_bw,num_xcd"
+    return f"{titles}\nMI,{architecture},{units},32,1000,1000,{dies}\n".encode()
+
+
+def section(name, rows, number=1):
+    """One launch, as newer versions of unitrace write a query or its samples."""
+    lines = ["", "Kernel, GlobalInstanceId", f'"{name}", {number}', ", ".join(rows[0])]
+    return "\n".join([*lines, *(", ".join(map(cell, row.values())) for row in rows), ""]).encode()
+
+
+STALL_SECTION = b"""
+Kernel,Pid,KernelId
+"k<int, 4>",7,1
+Source,Offset,Instruction,Dependency,Active[Events],SbidStall[Events],PipeStall[Events]
+"/src/k.cpp:5:9",0x00000080,"mul (16|M0) r1, r2, r3","0x00000070 (NA): mov (1|M0) r3, 2 | \
+0x00000010 (/src/k.cpp:3): load.ugm.d32 (16|M0) r2, [r8]",1,70,5
+"NA",0x000001a8,"unknown","NA",0,0,25
+"""
+
+
 def ncu_raw(metrics):
     names, units, values = zip(*metrics)
     return quoted([[*NCU_TITLES, *names], [""] * 5 + list(units), [*NCU_LAUNCH, *values]])

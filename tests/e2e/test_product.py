@@ -58,6 +58,7 @@ class Docs(ShellTest):
         shutil.copytree(chips.Chips(2, slow=1).save(self), self.folder / "dfx_outputs")
         for name, source in [
             ("trace.txt", "aie/trace.txt"),
+            ("before.txt", "aie/trace.txt"),
             ("design.mlir", "aie/design.mlir"),
             ("decode.json.gz", "moe_model.json.gz"),
             ("capture_traces/0.json.gz", "moe_model_capture.json.gz"),

@@ -17,6 +17,8 @@ import test_aie  # noqa: E402
 import test_ascend  # noqa: E402
 import test_context  # noqa: E402
 import test_counter_formats  # noqa: E402
+import test_counter_vendors  # noqa: E402
+import test_onednn  # noqa: E402
 import test_dialects  # noqa: E402
 import test_graphs  # noqa: E402
 import test_protobuf  # noqa: E402
@@ -48,6 +50,10 @@ seeds += [json.dumps(run.records(0, age, 4, True)).encode() for age in ("base", 
 stalls = counter_files.stalls({8: {"Sbid": 7}, 24: {"Pipe": 2}}, name="void k<int, 4>()")
 seeds += [stalls + b"\f" + counter_files.LOOP, counter_files.rocprof({"FETCH_SIZE": 2})]
 seeds += [counter_files.query(counter_files.xe2()) + counter_files.properties()]
+seeds += [counter_files.STALL_SECTION, counter_files.section("k", [counter_files.xe2()])]
+seeds += [counter_files.pmc_perf(test_counter_vendors.MI200), counter_files.sysinfo()]
+seeds += [counter_files.ncu_transposed(test_counter_formats.METRICS, "a", "b")]
+seeds += [test_counter_vendors.basic(*test_counter_vendors.RULES.values()), test_onednn.LOG]
 for form in counter_files.ncu_long, counter_files.ncu_raw:
     seeds += [form(test_counter_formats.METRICS)]
 for mode in range(3):

@@ -10,6 +10,7 @@ enum {
 
 /* One kernel at many launch shapes. They are listed by time, so in either order. */
 static void fill(struct tr_diagnosis *diagnosis, bool first_is_longest) {
+    assert_non_null(tr_add_counter_file(&diagnosis->counters, "counters.txt"));
     for (int i = 1; i <= SHAPES; i++) {
         char suffix[16];
         snprintf(suffix, sizeof suffix, "%d", i);

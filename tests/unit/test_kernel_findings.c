@@ -80,15 +80,18 @@ KERNEL_TEST(unknown_figures_give_no_finding) {
 }
 
 KERNEL_TEST(matrix_roof) {
-    values[MATRIX_BUSY] = 79.9;
+    values[MATRIX_BUSY] = 59.9;
     assert_int_equal(count(bench), 0);
+    values[MATRIX_BUSY] = 79.9;
+    assert_int_equal(expect(bench, TR_KF_NEAR_ROOF, TR_KL_LESS_WORK, TR_Q_TIME).unit,
+                     TR_RULE_MATRIX_PIPE);
     values[MATRIX_BUSY] = 80;
     assert_true(expect(bench, TR_KF_MATRIX_ROOF, TR_KL_LESS_WORK, TR_Q_TIME).percents[0] == 80);
 }
 
 KERNEL_TEST(memory_roof) {
     values[DRAM_OF_PEAK] = 79.9;
-    assert_int_equal(count(bench), 0);
+    assert_null(find(bench, TR_KF_MEMORY_ROOF));
     values[DRAM_OF_PEAK] = 80;
     assert_true(expect(bench, TR_KF_MEMORY_ROOF, TR_KL_FEWER_BYTES, DRAM_BYTES).percents[0] == 80);
     values[DRAM_READ] = values[DRAM_WRITTEN] = 100;
@@ -114,14 +117,15 @@ KERNEL_TEST(full_pipe) {
     assert_null(find(bench, TR_KF_FULL_PIPE));
 }
 
-KERNEL_TEST(a_roof_hides_causes_and_other_roofs_but_not_waste) {
+KERNEL_TEST(a_roof_hides_causes_but_not_other_roofs_or_waste) {
     values[TR_Q_STALL_STATE] = 60;
     values[TR_Q_SPILL] = 64;
     assert_non_null(find(bench, TR_KF_UNKNOWN_STALL));
     values[DRAM_OF_PEAK] = values[TR_Q_PIPE_BUSY + TR_FLOAT_PIPE] = 90;
-    assert_int_equal(count(bench), 2);
+    assert_int_equal(count(bench), 3);
     assert_int_equal(bench->findings.items[0].code, TR_KF_MEMORY_ROOF);
-    assert_int_equal(bench->findings.items[1].code, TR_KF_SPILL);
+    assert_int_equal(bench->findings.items[1].code, TR_KF_FULL_PIPE);
+    assert_int_equal(bench->findings.items[2].code, TR_KF_SPILL);
 }
 
 KERNEL_TEST(bank_conflicts) {
@@ -149,8 +153,10 @@ KERNEL_TEST(low_occupancy) {
     expect(bench, TR_KF_LOW_OCCUPANCY, TR_KL_MORE_THREADS, TR_Q_OCCUPANCY);
     bench->kernel.held_by_local_memory = true;
     expect(bench, TR_KF_LOW_OCCUPANCY, TR_KL_LESS_LOCAL_MEMORY, TR_Q_OCCUPANCY);
-    bench->counted.shape.groups = 63;
-    expect(bench, TR_KF_LOW_OCCUPANCY, TR_KL_GROUP_FOR_EACH_CORE, TR_Q_OCCUPANCY);
+    bench->counted.shape.groups = 51;
+    expect(bench, TR_KF_SMALL_GRID, TR_KL_GROUP_FOR_EACH_CORE, TR_Q_TIME);
+    assert_null(find(bench, TR_KF_LOW_OCCUPANCY));
+    bench->counted.shape.groups = 64;
     bench->kernel.leading_stall = TR_STALL_SEND;
     assert_null(find(bench, TR_KF_LOW_OCCUPANCY));
 }
@@ -327,7 +333,7 @@ KERNEL_TEST(a_check_needs_more_than_noise_in_the_same_counter) {
 
 RUN_TESTS(cmocka_unit_test(unknown_figures_give_no_finding), cmocka_unit_test(matrix_roof),
           cmocka_unit_test(memory_roof), cmocka_unit_test(full_pipe),
-          cmocka_unit_test(a_roof_hides_causes_and_other_roofs_but_not_waste),
+          cmocka_unit_test(a_roof_hides_causes_but_not_other_roofs_or_waste),
           cmocka_unit_test(bank_conflicts), cmocka_unit_test(low_occupancy),
           cmocka_unit_test(unknown_stall), cmocka_unit_test(stall),
           cmocka_unit_test(only_a_scoreboard_stall_names_a_load), cmocka_unit_test(main_loop_waits),

@@ -43,6 +43,8 @@ TEST(columns_cover_each_member_of_a_row_once) {
     ASSERT_COVERS(table++, frames);
     ASSERT_COVERS(table++, op_notes);
     ASSERT_COVERS(table++, op_costs);
+    ASSERT_COVERS(table++, triton_kernels);
+    ASSERT_COVERS(table++, counted_ranges);
     ASSERT_COVERS(table++, comms);
     ASSERT_COVERS(table++, event_waits);
     ASSERT_COVERS(table++, overheads);
@@ -72,10 +74,10 @@ static int64_t value_for(struct tr_trace *trace, enum tr_storage type, int64_t n
     case TR_STORED_THREAD:
         return tr_pool_intern_key(&trace->threads, &thread, sizeof thread);
     case TR_STORED_CONFIG:
-        return tr_intern_config(trace,
-                                (struct tr_launch_config){numbered_text(trace, number),
-                                                          numbered_text(trace, -number),
-                                                          numbered_text(trace, 1000 * number)});
+        return tr_intern_config(
+            trace, (struct tr_launch_config){
+                       numbered_text(trace, number), numbered_text(trace, -number),
+                       numbered_text(trace, 1000 * number), numbered_text(trace, 7 * number)});
     case TR_STORED_ROW:
         return number / 1000 % 2 ? (int64_t)row : TR_NONE;
     default:

@@ -10,7 +10,8 @@
 enum tr_launch_text {
     TR_LAUNCH_KERNEL,
     TR_LAUNCH_GRID,
-    TR_LAUNCH_BLOCK
+    TR_LAUNCH_BLOCK,
+    TR_LAUNCH_RESOURCES
 };
 
 /* A zeroed focus is empty. */

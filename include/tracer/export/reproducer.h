@@ -6,7 +6,7 @@
 #include "tracer/base/buf.h"
 
 /* Why there is no script for this op, or NULL. */
-const char *tr_reproducer_refusal(const struct tr_group *op);
+const char *tr_reproducer_refusal(const struct tr_trace *trace, const struct tr_group *op);
 /* Why the op cannot run outside the program that was traced, or NULL if no reason is known. */
 const char *tr_context_needed_by(struct tr_str op);
 /* Fails with TR_NO_MATCH if there is a refusal. */

@@ -53,6 +53,7 @@ enum tr_need {
     TR_NEED_HOST = 32,        /* the profiler's pauses, and the events that streams wait for */
     TR_NEED_CLOCKS = 64,      /* what the files beside a chip's records say of its clock */
     TR_NEED_COUNTERS = 128,   /* the values in Kineto's ranges of counters */
+    TR_NEED_RESOURCES = 256,  /* with the details: what kernels use, and Triton's settings */
 };
 
 /* With TR_NEED_STACKS: what some ops record beside their shapes. */
@@ -67,6 +68,21 @@ struct tr_op_note {
 /* With TR_NEED_DETAILS: how a kernel was launched. The grid and the block are JSON arrays. */
 struct tr_launch_config {
     uint32_t kernel, grid, block;
+    uint32_t resources; /* with TR_NEED_RESOURCES: a text for tr_resources_in */
+};
+
+/* What a kernel takes of a core. Each is -1 if it is not recorded. */
+struct tr_kernel_resources {
+    int64_t registers;     /* of a thread */
+    int64_t shared_memory; /* bytes of a block */
+    int64_t occupancy;     /* percent, as the profiler estimates it from those */
+};
+
+/* With TR_NEED_RESOURCES: what an op records of the Triton kernel that it launches. */
+struct tr_triton_kernel {
+    uint32_t op;
+    uint32_t file, settings; /* the second such as "XBLOCK=2,R0_BLOCK=2048" */
+    int64_t warps, stages;   /* -1 if not recorded */
 };
 
 /* A call into the GPU's runtime or driver. Most launch nothing. */
@@ -210,6 +226,7 @@ struct tr_trace {
     TR_VEC(struct tr_span) frames; /* Python's, without built-in functions */
     TR_VEC(struct tr_op_note) op_notes;
     TR_VEC(struct tr_op_cost) op_costs;
+    TR_VEC(struct tr_triton_kernel) triton_kernels;
 
     TR_VEC(struct tr_counter_range) counted_ranges;
     TR_VEC(struct tr_comm) comms;
@@ -282,10 +299,14 @@ struct tr_thread tr_trace_thread(const struct tr_trace *trace, uint32_t id);
 /* All zeros for id 0. */
 struct tr_launch_config tr_trace_config(const struct tr_trace *trace, uint32_t id);
 static inline uint32_t tr_intern_config(struct tr_trace *trace, struct tr_launch_config config) {
-    return config.kernel | config.grid | config.block
+    return config.kernel | config.grid | config.block | config.resources
                ? tr_pool_intern_key(&trace->configs, &config, sizeof config)
                : 0;
 }
+/* The same config, with these resources. */
+uint32_t tr_with_resources(struct tr_trace *trace, uint32_t config,
+                           struct tr_kernel_resources resources);
+struct tr_kernel_resources tr_resources_in(struct tr_str text);
 /* The config of a grid and a block with 1 to 3 axes each. */
 uint32_t tr_intern_grid(struct tr_trace *trace, const int64_t *grid, const int64_t *block,
                         size_t axes);

@@ -66,6 +66,7 @@ void tr_event_parser_init(struct tr_event_parser *parser, struct tr_trace *trace
     parser->dialects = dialects;
     parser->no_args = (struct tr_event_args){
         .device = TR_NO_NUMBER, .stream = TR_NO_NUMBER, .sequence = TR_NO_NUMBER};
+    tr_clear_resources(&parser->event);
     tr_choose_arg_keys(parser);
     parser->members.keys = event_keys;
 

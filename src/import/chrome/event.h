@@ -116,7 +116,15 @@ struct tr_event {
     int64_t start, duration, flow_id;
     struct tr_event_args args;
     struct tr_comm comm; /* with TR_NEED_COMMS, if `args.collective` is set */
+    /* With TR_NEED_RESOURCES, if the event has arguments. */
+    struct tr_kernel_resources resources;
+    struct tr_triton_kernel triton;
 };
+
+static inline void tr_clear_resources(struct tr_event *event) {
+    event->resources = (struct tr_kernel_resources){-1, -1, -1};
+    event->triton = (struct tr_triton_kernel){.warps = -1, .stages = -1};
+}
 
 /* rocprof v1 ends its flows with a step. */
 static inline bool tr_is_flow(const struct tr_event *event) {

@@ -119,6 +119,22 @@ static void keep_comm(struct tr_part *part, struct tr_loose_span *loose) {
     TR_ADD_ROW(&part->builder, &part->builder.trace.comms, comm);
 }
 
+/* Before the span is stored. */
+static void keep_resources(struct tr_part *part, struct tr_loose_span *loose) {
+    struct tr_event *event = &part->parser.event;
+    struct tr_trace *trace = &part->builder.trace;
+    bool is_whole =
+        loose->phase == 'X' && loose->span.start != TR_NO_TIME && loose->span.duration >= 0;
+    if (is_whole && loose->role == TR_ROLE_KERNEL)
+        loose->args.config = tr_trace_config(
+            trace, tr_with_resources(trace, tr_intern_config(trace, loose->args.config),
+                                     event->resources));
+    event->triton.op = (uint32_t)trace->ops.count;
+    if (is_whole && loose->role == TR_ROLE_OP && (event->triton.file || event->triton.settings))
+        TR_ADD_ROW(&part->builder, &trace->triton_kernels, event->triton);
+    tr_clear_resources(event);
+}
+
 static void keep_slice(struct tr_part *part) {
     const struct tr_event *event = &part->parser.event;
     if (event->start == TR_NO_TIME)
@@ -160,6 +176,8 @@ static void keep_span(struct tr_part *part, uint64_t offset) {
         tr_part_note_host(part, event->thread.pid);
     if (TR_UNLIKELY(part->parser.needs & TR_NEED_COMMS))
         keep_comm(part, &loose);
+    if (TR_UNLIKELY(part->parser.needs & TR_NEED_RESOURCES))
+        keep_resources(part, &loose);
     if (TR_UNLIKELY(event->role == TR_ROLE_COUNTER_RANGE) && event->phase == 'X')
         store_counter_range(part, loose.span);
     else if (event->phase == 'X' || event->start == TR_NO_TIME)

@@ -62,6 +62,7 @@ static uint32_t in_blocks(struct tr_builder *builder, uint32_t id) {
         read_axes(tr_text(trace, items.block), block))
         blocks = tr_trace_config(trace, tr_add_item_grid(builder, grid, block));
     blocks.kernel = items.kernel;
+    blocks.resources = items.resources;
     return tr_intern_config(trace, blocks);
 }
 

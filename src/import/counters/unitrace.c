@@ -181,7 +181,7 @@ static void read_row(struct tr_unitrace_reader *reader, struct tr_str line, bool
     } else if (tr_str_starts_with(tr_unquoted(line), "NoKernel")) {
         return;
     } else if (reader->table == SECTION_LABEL) {
-        reader->section_kernel = kernel_named(reader, line);
+        reader->section_kernel = read_cells(reader, &row) ? kernel_named(reader, line) : TR_NONE;
     } else if (read_cells(reader, &row)) {
         keep_row(reader, kernel_named(reader, line), &row);
     }

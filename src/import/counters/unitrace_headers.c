@@ -83,6 +83,8 @@ static struct tr_unitrace_column column_of(struct tr_unitrace_reader *reader, st
          tr_str_is_among_nocase(unit, "% MHz GBpS percent") || mentions(name, "_RATE"), 0, false}};
     if (reader->table == METRICS || reader->table == STALLS)
         column.role = reader->table == METRICS ? metric_role(name) : stall_role(name);
+    else if (reader->table == SECTION_LABEL)
+        column.role = LAUNCH_ID;
     else if (reader->table == PROPERTIES)
         column.role = tr_str_is_nocase(name, "Compiled") || tr_str_is_nocase(name, "SIMD")
                           ? PASSED_OVER

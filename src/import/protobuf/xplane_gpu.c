@@ -22,6 +22,22 @@ static bool read_axes(struct tr_str text, int64_t *sizes) {
     return done;
 }
 
+static int64_t number_in(struct tr_str details, const char *key) {
+    int64_t number;
+    return tr_str_first_number(detail_of(details, key), &number) ? number : -1;
+}
+
+/* On AMD it writes zeros for what it does not know. */
+static struct tr_kernel_resources resources_in(struct tr_str details) {
+    int64_t registers = number_in(details, "regs:"), fixed = number_in(details, "static_shared:"),
+            dynamic = number_in(details, "dynamic_shared:"),
+            occupancy = number_in(details, "occ_pct:");
+    if (registers <= 0)
+        return (struct tr_kernel_resources){-1, -1, -1};
+    return (struct tr_kernel_resources){registers, (fixed | dynamic) < 0 ? -1 : fixed + dynamic,
+                                        occupancy ? occupancy : -1};
+}
+
 static void take_details(struct tr_builder *builder, const struct tr_xevent *event,
                          struct tr_work *work) {
     const struct tr_stats *stats = &event->stats;
@@ -42,6 +58,8 @@ static void take_details(struct tr_builder *builder, const struct tr_xevent *eve
         read_axes(detail_of(details, "grid:"), grid) &&
         read_axes(detail_of(details, "block:"), block))
         work->config = tr_intern_grid(&builder->trace, grid, block, 3);
+    if (work->kind == TR_KERNEL && (builder->options->needs & TR_NEED_RESOURCES))
+        tr_note_resources(builder, work, resources_in(details));
 }
 
 static void add_path(struct tr_builder *builder, struct tr_str path) {

@@ -13,13 +13,17 @@ enum column {
     STREAM,
     GRID,
     WORKGROUP = GRID + 3,
-    COLUMNS = WORKGROUP + 3
+    REGISTERS = WORKGROUP + 3,
+    LDS,
+    OLD_LDS,
+    COLUMNS
 };
 
 static const char *const titles[COLUMNS] = {
-    "Kernel_Name",      "Start_Timestamp",  "End_Timestamp",   "Kind",        "Agent_Id",
-    "Queue_Id",         "Stream_Id",        "Grid_Size_X",     "Grid_Size_Y", "Grid_Size_Z",
-    "Workgroup_Size_X", "Workgroup_Size_Y", "Workgroup_Size_Z"};
+    "Kernel_Name",      "Start_Timestamp", "End_Timestamp",    "Kind",
+    "Agent_Id",         "Queue_Id",        "Stream_Id",        "Grid_Size_X",
+    "Grid_Size_Y",      "Grid_Size_Z",     "Workgroup_Size_X", "Workgroup_Size_Y",
+    "Workgroup_Size_Z", "VGPR_Count",      "LDS_Block_Size",   "Group_Segment_Size"};
 
 /* The line of the header, which a title may precede; else empty. The CSV of counters has the same
  * columns, with a row for each counter of a dispatch. */
@@ -68,7 +72,8 @@ static void keep_row(const struct loader *loader, struct tr_builder *builder) {
         numbers[i] = is_whole ? digits_of(cell) : -1;
         if (is_whole && i == AGENT)
             tr_str_first_number(cell, &numbers[AGENT]); /* "Agent 7" */
-        lacks_value |= i >= AGENT && numbers[i] < 0 && loader->columns[i] != SIZE_MAX;
+        lacks_value |=
+            i >= AGENT && i < REGISTERS && numbers[i] < 0 && loader->columns[i] != SIZE_MAX;
     }
 
     struct tr_str name = tr_csv_cell(csv, loader->columns[NAME]);
@@ -90,6 +95,9 @@ static void keep_row(const struct loader *loader, struct tr_builder *builder) {
     work->device = (int32_t)row.pid;
     work->stream = TR_MAX(numbers[numbers[STREAM] > 0 ? STREAM : QUEUE], 0);
     work->config = tr_add_item_grid(builder, numbers + GRID, numbers + WORKGROUP);
+    tr_note_resources(builder, work,
+                      (struct tr_kernel_resources){numbers[REGISTERS],
+                                                   TR_MAX(numbers[LDS], numbers[OLD_LDS]), -1});
     builder->trace.events++;
 }
 

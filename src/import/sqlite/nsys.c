@@ -34,12 +34,23 @@ static struct tr_work *add_work(struct tr_nsys *nsys, const struct tr_scan *scan
     return work;
 }
 
+#define GRID_COLUMNS "demangledName shortName gridX gridY gridZ blockX blockY blockZ"
+
+static struct tr_kernel_resources resources_at(const struct tr_scan *scan, int column) {
+    int64_t fixed = tr_number_at(scan, column + 1), dynamic = tr_number_at(scan, column + 2);
+    return (struct tr_kernel_resources){
+        tr_number_at(scan, column), (fixed | dynamic) < 0 ? -1 : tr_capped_sum(fixed, dynamic), -1};
+}
+
 static void read_kernels(struct tr_nsys *nsys) {
-    bool needs_grid = (nsys->builder->options->needs & TR_NEED_DETAILS) != 0;
-    struct tr_scan scan = tr_scan_table(
-        nsys->database, TR_CUPTI "KERNEL",
-        needs_grid ? WORK_COLUMNS "demangledName shortName gridX gridY gridZ blockX blockY blockZ"
-                   : WORK_COLUMNS "demangledName shortName");
+    bool needs_grid = (nsys->builder->options->needs & TR_NEED_DETAILS) != 0,
+         needs_resources = (nsys->builder->options->needs & TR_NEED_RESOURCES) != 0;
+    struct tr_scan scan =
+        tr_scan_table(nsys->database, TR_CUPTI "KERNEL",
+                      needs_resources ? WORK_COLUMNS GRID_COLUMNS
+                          " registersPerThread staticSharedMemory dynamicSharedMemory"
+                      : needs_grid ? WORK_COLUMNS GRID_COLUMNS
+                                   : WORK_COLUMNS "demangledName shortName");
     while (tr_next_row(&scan)) {
         int64_t name = tr_number_at(&scan, OWN_COLUMNS), grid[3], block[3];
         name = name == TR_ABSENT ? tr_number_at(&scan, OWN_COLUMNS + 1) : name;
@@ -51,6 +62,8 @@ static void read_kernels(struct tr_nsys *nsys) {
         tr_axes_at(&scan, OWN_COLUMNS + 5, block);
         if ((grid[0] | grid[1] | grid[2] | block[0] | block[1] | block[2]) >= 0)
             work->config = tr_intern_grid(&nsys->builder->trace, grid, block, 3);
+        if (needs_resources)
+            tr_note_resources(nsys->builder, work, resources_at(&scan, OWN_COLUMNS + 8));
     }
     tr_count_events(nsys->recording, TR_STR("kernel"), scan.rows);
 }

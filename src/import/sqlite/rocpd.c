@@ -157,7 +157,7 @@ static void read_kernels(struct rocpd *rocpd) {
         scan_of(rocpd, "kernel_dispatch",
                 "start end pid tid event_id kernel_id stream_id agent_id queue_id region_name_id "
                 "grid_size_x grid_size_y grid_size_z workgroup_size_x workgroup_size_y "
-                "workgroup_size_z");
+                "workgroup_size_z group_segment_size");
     while (tr_next_row(&scan)) {
         uint32_t name = tr_name_of_string(rocpd->builder, &rocpd->kernels,
                                           tr_number_at(&scan, NAME), tr_add_kernel_name);
@@ -173,6 +173,9 @@ static void read_kernels(struct rocpd *rocpd) {
         tr_axes_at(&scan, OWN_COLUMNS + 3, grid);
         tr_axes_at(&scan, OWN_COLUMNS + 6, block);
         work->config = tr_add_item_grid(rocpd->builder, grid, block);
+        tr_note_resources(
+            rocpd->builder, work,
+            (struct tr_kernel_resources){-1, tr_number_at(&scan, OWN_COLUMNS + 9), -1});
     }
     tr_count_events(rocpd->recording, TR_STR("kernel_dispatch"), scan.rows);
 }

@@ -42,8 +42,6 @@ static const struct tr_column kernel_columns[] = {
     {"label", "Kernel", TR_NAME, "Its name and launch shape"},
     {"name", NULL, TR_NAME, "As it is recorded"},
     {"launch_shape", NULL, TR_NAME, "As unitrace writes it, or its groups and their size"},
-    {"op", "Op", TR_NAME, "That launched it, if a trace holds its counters"},
-    {"op_input_dims", NULL, TR_JSON, "That op's recorded shapes"},
     {NULL, "FLOPs of each", TR_COUNTED, "As counted, where its time is not known"},
     {"vendor", NULL, TR_WORDS, "intel, nvidia or amd"},
     {"launches", "Launches", TR_COUNTED, "The most that one file has"},
@@ -63,6 +61,8 @@ static const struct tr_column kernel_columns[] = {
     {"occupancy_verdict", NULL, TR_WORDS, "Whether more threads would help"},
     {"evidence", NULL, TR_LIST, "How far the inputs are shown to be about this kernel",
      TR_COLUMNS_OF(evidence_columns)},
+    {"op", "Op", TR_NAME, "That launched it, if a trace holds its counters"},
+    {"op_input_dims", NULL, TR_JSON, "That op's recorded shapes"},
     {"rules", NULL, TR_TABLE, "The rules of routing, in order", &tr_rule_columns},
     {"portrait", NULL, TR_RECORD, "More on the engines' states", &tr_portrait_columns},
     {"pipes", NULL, TR_TABLE, "Each pipe's use", &tr_pipe_columns},
@@ -192,8 +192,6 @@ static void view_kernel(const struct tr_kernel_page *page, struct tr_table *kern
         tr_text_value(label_of(report, counters, kernel->kernel)),
         tr_text_value(name),
         shape,
-        op,
-        tr_optional_text(tr_counter_text(counters, kernel->kernel->op_dims)),
         time.present ? TR_NULL : tr_known_count(values[TR_Q_COUNTED_FLOPS]),
         tr_words_value(tr_vendor_name(kernel->kernel->vendor)),
         launches,
@@ -208,7 +206,9 @@ static void view_kernel(const struct tr_kernel_page *page, struct tr_table *kern
         tr_words_value(tr_rule_name(kernel->fired)),
         kernel->fired < TR_RULES ? tr_real_value(kernel->tests[kernel->fired].threshold) : TR_NULL,
         tr_words_value(tr_thread_verdict_name(kernel->threads)),
-        evidence};
+        evidence,
+        op,
+        tr_optional_text(tr_counter_text(counters, kernel->kernel->op_dims))};
     if (page->in_full)
         tr_report_say(report, TR_HEADING, TR_STR("Kernel "), name);
     tr_page_facts(page, TR_RECORD_NEW(report, header_columns, shape, op,
