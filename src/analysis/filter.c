@@ -161,6 +161,11 @@ int64_t *tr_window_origins(const struct tr_study *study) {
                 *origin = TR_MIN(*origin, span->start);
         }
     }
+    for (size_t i = 0; origins && i < trace->allocations.count; i++) {
+        const struct tr_span *span = &trace->allocations.items[i].span;
+        int64_t *origin = &origins[clock_of(study, span)];
+        *origin = *origin == INT64_MAX / 2 ? span->start : *origin; /* the file has nothing else */
+    }
     return origins;
 }
 

@@ -4,11 +4,15 @@
 #include "tracer/analysis/host_time.h"
 #include "tracer/model/timeline_order.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 struct event {
     const struct tr_span *span;
     enum tr_host_kind kind;
     bool is_left_out;
     uint32_t row, variant; /* that count it, or TR_NONE */
+    uint32_t frame;        /* in the flame */
 };
 
 /* One table in timeline order. */
@@ -27,6 +31,7 @@ struct walk {
     struct queue queues[3]; /* annotations or frames, then ops, then calls */
     uint8_t *range_kinds;   /* by name; 0 until it is needed */
     tr_host_rows *rows;
+    struct tr_flame *flame;                  /* or NULL */
     uint32_t *row_of_name, *variant_of_name; /* the latest */
     struct tr_pool variants;                 /* an id is a place in `by_shapes`, plus 1 */
     TR_VEC(struct event) open;
@@ -187,6 +192,8 @@ static void take_from_parent(struct walk *walk, const struct tr_span *span) {
         take_from_self(sum, covered);
         take_from_self(&walk->time->unfiltered.times, covered);
     }
+    if (walk->flame && !parent->is_left_out)
+        tr_flame_add_time(walk->flame, parent->frame, -covered.time);
     if (parent->row != TR_NONE)
         take_from_self(&walk->rows->items[parent->row].times, covered);
     if (parent->variant != TR_NONE)
@@ -199,14 +206,36 @@ static bool is_open_range(const struct walk *walk, const struct tr_span *op) {
     return last && last->kind == TR_KIND_ANNOTATION && tr_is_same_span(last->span, op);
 }
 
+/* Steps share one name, so that they merge. */
+static void add_to_flame(struct walk *walk, struct event *event) {
+    const struct tr_trace *trace = &walk->time->study->trace;
+    uint32_t name = event->span->name,
+             below = walk->open.count ? walk->open.items[walk->open.count - 1].frame : 0;
+    if (!below) {
+        char thread[40] = "thread";
+        int64_t tid = tr_trace_thread(trace, event->span->thread).tid;
+        if (tid >= 0)
+            snprintf(thread, sizeof thread, "thread %" PRId64, tid);
+        below = tr_flame_child(walk->flame, 0, tr_str_of(thread));
+    }
+    event->frame = tr_str_starts_with(tr_text(trace, name), TR_STEP_MARK)
+                       ? tr_flame_child(walk->flame, below, TR_STR("ProfilerStep"))
+                       : tr_flame_trace_child(walk->flame, below, trace, name);
+    tr_flame_add_time(walk->flame, event->frame, event->is_left_out ? 0 : event->span->duration);
+}
+
 static bool visit(struct walk *walk, const struct queue *queue, uint32_t row) {
     enum tr_host_table table = queue->table;
     const struct tr_trace *trace = &walk->time->study->trace;
     const struct tr_span *span = tr_span_at(queue->spans, row);
     if (!tr_is_host_event(table, span) || (table == TR_HOST_OPS && is_open_range(walk, span)))
         return true;
-    struct event event = {span, kind_of(walk, table, row),
-                          walk->left_out[table] && walk->left_out[table][row], TR_NONE, TR_NONE};
+    struct event event = {span,
+                          kind_of(walk, table, row),
+                          walk->left_out[table] && walk->left_out[table][row],
+                          TR_NONE,
+                          TR_NONE,
+                          0};
     pass_waits(walk, span);
     take_from_parent(walk, span);
     struct length length = length_of(walk, span->thread, span->start, tr_span_end(span));
@@ -224,6 +253,8 @@ static bool visit(struct walk *walk, const struct queue *queue, uint32_t row) {
         if (event.variant != TR_NONE)
             add_to_row(walk, &walk->time->by_shapes.items[event.variant], span, length);
     }
+    if (walk->flame)
+        add_to_flame(walk, &event);
     return TR_PUSH(&walk->open, event);
 }
 
@@ -236,6 +267,7 @@ static bool walk_with(struct walk walk, enum tr_host_table outer, tr_host_rows *
     walk.queues[0] = (struct queue){outer, spans, order, 0};
     walk.counts_functions = outer == TR_HOST_FRAMES;
     walk.rows = rows;
+    walk.flame = walk.counts_functions == (trace->frames.count > 0) ? walk.time->flame : NULL;
     walk.row_of_name = tr_indexes_new(tr_pool_size(&trace->strings));
     walk.variant_of_name = tr_indexes_new(tr_pool_size(&trace->strings));
     bool done = order && walk.row_of_name && walk.variant_of_name;
@@ -249,7 +281,7 @@ static bool walk_with(struct walk walk, enum tr_host_table outer, tr_host_rows *
     free(walk.variant_of_name);
     free(walk.open.items);
     tr_pool_free(&walk.variants);
-    return done;
+    return done && !(walk.flame && walk.flame->failed);
 }
 
 /* The timeline's order, but on equal spans a runtime call is outside a driver call. */

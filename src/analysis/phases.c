@@ -28,10 +28,11 @@ struct thread {
 
 struct finder {
     const struct tr_study *study;
-    uint8_t *phases;               /* by work */
-    uint8_t *name_marks;           /* by name; 0 until it is asked for */
-    struct thread *threads;        /* by id */
-    TR_VEC(struct moment) moments; /* the marks, then the work */
+    const struct tr_spans *instants; /* if not NULL, they stand in for the work */
+    uint8_t *phases;                 /* by work */
+    uint8_t *name_marks;             /* by name; 0 until it is asked for */
+    struct thread *threads;          /* by id */
+    TR_VEC(struct moment) moments;   /* the marks, then the work */
     TR_VEC(struct mark) marks;
     uint32_t *order; /* of the moments, by process and time */
 };
@@ -123,6 +124,13 @@ static bool add_launches(struct finder *finder) {
     return done;
 }
 
+static bool add_instants(struct finder *finder) {
+    bool done = TR_RESERVE(&finder->moments, finder->instants->count);
+    for (uint32_t i = 0; done && i < finder->instants->count; i++)
+        done = add_moment(finder, tr_span_at(*finder->instants, i), i, TR_NO_MARK);
+    return done;
+}
+
 /* A mark comes before all that it encloses, and a replay's work stays in its order. */
 static int by_process_and_time(const void *context, uint32_t a, uint32_t b) {
     const struct finder *finder = context;
@@ -133,7 +141,7 @@ static int by_process_and_time(const void *context, uint32_t a, uint32_t b) {
         return TR_ORDER(x->start, y->start);
     if (x->work == TR_NONE && y->work == TR_NONE)
         return TR_ORDER(finder->marks.items[b].end, finder->marks.items[a].end);
-    if (x->work == TR_NONE || y->work == TR_NONE)
+    if (x->work == TR_NONE || y->work == TR_NONE || finder->instants)
         return TR_ORDER(x->work != TR_NONE, y->work != TR_NONE);
     const struct tr_work *work = finder->study->trace.work.items;
     return TR_ORDER(work[x->work].span.start, work[y->work].span.start);
@@ -224,13 +232,16 @@ static void give_marked_phases(struct finder *finder) {
     }
 }
 
+static bool is_copy(const struct finder *finder, uint32_t work) {
+    return !finder->instants && finder->study->trace.work.items[work].kind == TR_MEMCPY;
+}
+
 /* A copy to the device, or one without a direction, such as Ascend's. */
 static bool is_upload(const struct finder *finder, uint32_t work) {
     const struct tr_trace *trace = &finder->study->trace;
-    const struct tr_work *row = &trace->work.items[work];
-    if (row->kind != TR_MEMCPY)
+    if (!is_copy(finder, work))
         return false;
-    enum tr_direction way = tr_direction_in(tr_text(trace, row->span.name));
+    enum tr_direction way = tr_direction_in(tr_text(trace, trace->work.items[work].span.name));
     return way == TR_HOST_TO_DEVICE || way == TR_OTHER_DIRECTION;
 }
 
@@ -264,7 +275,8 @@ static void refine_forward(struct finder *finder, const uint32_t *order, size_t 
         const struct moment *moment = &finder->moments.items[order[i]];
         enum tr_phase marked = tr_phase_of_mark(moment->mark);
         uint32_t work = moment->work;
-        uint32_t launch = work == TR_NONE ? TR_NONE : study->attribution.links[work].launch;
+        uint32_t launch =
+            work == TR_NONE || finder->instants ? TR_NONE : study->attribution.links[work].launch;
         if (marked == TR_BACKWARD_PHASE) {
             in_backward = true;
             has_begun = after_loader = false;
@@ -276,7 +288,7 @@ static void refine_forward(struct finder *finder, const uint32_t *order, size_t 
         } else if (!marked && launch != TR_NONE && launch == backward_launch) {
             finder->phases[work] = TR_NO_PHASE;
         } else if (!marked && !finder->threads[moment->thread].is_main) {
-            if (in_backward || study->trace.work.items[work].kind == TR_MEMCPY)
+            if (in_backward || is_copy(finder, work))
                 finder->phases[work] = TR_NO_PHASE;
         } else if (marked == TR_FORWARD_PHASE || !is_upload(finder, work)) {
             has_begun = true;
@@ -329,18 +341,19 @@ static bool apply_serving_steps(struct finder *finder) {
     return true;
 }
 
-uint8_t *tr_find_phases(const struct tr_study *study) {
+static uint8_t *find_phases(const struct tr_study *study, const struct tr_spans *instants) {
     const struct tr_trace *trace = &study->trace;
-    struct finder finder = {.study = study,
-                            .phases = tr_array_new(trace->work.count, 1),
-                            .name_marks = tr_array_new(tr_pool_size(&trace->strings), 1),
-                            .threads =
-                                tr_array_new(tr_pool_size(&trace->threads), sizeof(struct thread))};
+    struct finder finder = {
+        .study = study,
+        .instants = instants,
+        .phases = tr_array_new(instants ? instants->count : trace->work.count, 1),
+        .name_marks = tr_array_new(tr_pool_size(&trace->strings), 1),
+        .threads = tr_array_new(tr_pool_size(&trace->threads), sizeof(struct thread))};
     bool done = finder.phases && finder.name_marks && finder.threads && number_processes(&finder) &&
                 add_marks(&finder, TR_SPANS(trace->annotations), trace->annotations.count) &&
                 add_marks(&finder, TR_SPANS(trace->ops), study->attribution.recorded_ops) &&
-                cut_closures(&finder) && add_launches(&finder) && apply_marks(&finder) &&
-                find_main_threads(&finder);
+                cut_closures(&finder) && (instants ? add_instants : add_launches)(&finder) &&
+                apply_marks(&finder) && find_main_threads(&finder);
     if (done) {
         give_marked_phases(&finder);
         walk_steps(&finder);
@@ -355,4 +368,12 @@ uint8_t *tr_find_phases(const struct tr_study *study) {
         return finder.phases;
     free(finder.phases);
     return NULL;
+}
+
+uint8_t *tr_find_phases(const struct tr_study *study) {
+    return find_phases(study, NULL);
+}
+
+uint8_t *tr_find_phases_at(const struct tr_study *study, struct tr_spans instants) {
+    return find_phases(study, &instants);
 }

@@ -5,6 +5,7 @@
 #include "tracer/base/parallel.h"
 #include "tracer/base/sort.h"
 #include "tracer/model/nesting.h"
+#include "tracer/model/timeline_order.h"
 
 enum {
     WORTH_A_THREAD = 20000
@@ -63,6 +64,20 @@ uint32_t *tr_outermost_ops(const struct tr_study *study, uint32_t name) {
             outermost[op] = op;
     }
     return outermost;
+}
+
+uint32_t *tr_enclosing_ops(const struct tr_study *study, struct tr_spans spans) {
+    struct tr_ordered_spans ops = {TR_SPANS(study->trace.ops), study->attribution.op_order,
+                                   study->attribution.recorded_ops};
+    uint32_t *order = tr_timeline_order(&study->trace, spans),
+             *enclosing = tr_array_new(spans.count, sizeof *enclosing);
+    bool done = order && enclosing &&
+                tr_enclose(ops, (struct tr_ordered_spans){spans, order, spans.count}, enclosing);
+    free(order);
+    if (done)
+        return enclosing;
+    free(enclosing);
+    return NULL;
 }
 
 static bool find_likely_ops(struct tr_study *study) {

@@ -180,6 +180,9 @@ bool tr_sum_add(struct tr_sum *sum, const struct tr_op_totals *more, struct tr_e
                                 !i && more->partial && !whole->partial);
     }
     whole->partial |= more->partial;
+    whole->lacks_ops |= more->lacks_ops;
+    whole->memory.bytes = TR_MAX(whole->memory.bytes, more->memory.bytes);
+    whole->memory.is_doubtful |= more->memory.is_doubtful;
     sum->terms++;
     return (done && !whole->texts->failed) || tr_out_of_memory(error);
 }

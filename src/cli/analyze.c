@@ -5,6 +5,7 @@
 #include "terminal.h"
 #include "tracer/base/choice.h"
 #include "tracer/report/format.h"
+#include "tracer/views/flame.h"
 #include "tracer/views/gate.h"
 
 struct analysis {
@@ -15,6 +16,7 @@ struct analysis {
     struct tr_tree_shape shape;
     tr_module_tree modules;
     struct tr_ranking origins;
+    struct tr_flame flame;
     struct tr_analyze_view view;
     struct tr_gate gate;
 };
@@ -95,6 +97,15 @@ static bool build_tree(struct analysis *analysis, struct tr_error *error) {
            tr_out_of_memory(error);
 }
 
+static bool find_flame(struct analysis *analysis, struct tr_error *error) {
+    const struct tr_analyze_view *view = &analysis->view;
+    struct tr_flame_choice choice = {analysis->regrouping.by, view->origins != NULL,
+                                     view->focus ? view->focus->calls : NULL, view->reason};
+    return !tr_outputs_draw(&analysis->outputs) ||
+           tr_find_gpu_flame(&analysis->input.study, choice, &analysis->flame) ||
+           tr_out_of_memory(error);
+}
+
 /* Stand-in ops count as attributed, so one source of them would make a sum look better. */
 static bool has_stand_in_ops(const struct tr_study *study) {
     bool found = study->trace.format && !study->trace.traits.has_framework_ops;
@@ -130,10 +141,10 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
     const struct tr_input *input = &analysis.input;
     struct tr_report report = {0};
     if (tr_parse_tree_shape(line, &analysis.shape, error) &&
-        tr_outputs_prepare(&analysis.outputs, line, &tr_text_reporter, error) &&
+        tr_outputs_prepare_with_flame(&analysis.outputs, line, error) &&
         read_inputs(&analysis, line, request, error) &&
         choose(&analysis, line->values[TR_OPT_OP], error) && regroup(&analysis, line, error) &&
-        build_tree(&analysis, error)) {
+        build_tree(&analysis, error) && find_flame(&analysis, error)) {
         if (input->failures.count)
             analysis.view.failure =
                 tr_report_printf(&report,
@@ -143,6 +154,8 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
                                  input->failures.items[0])
                     .data;
         tr_view_analyze(&report, &analysis.view);
+        tr_view_flame(&report, &analysis.flame, "GPU time, from the outermost call to the kernel",
+                      analysis.outputs.reporter == &tr_folded_reporter);
         if (line->values[TR_OPT_MIN_ATTRIBUTED])
             judge(&analysis.gate, &analysis.input.study, &report);
         tr_view_gate(&report, &analysis.gate);
@@ -153,6 +166,7 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
     enum tr_exit code = tr_gate_exit_code(
         &analysis.gate, tr_exit_for(input->survey.files.count, input->study.trace.partial), error);
     tr_report_free(&report);
+    tr_flame_free(&analysis.flame);
     tr_focus_free(&analysis.focus);
     tr_regrouping_free(&analysis.regrouping);
     free(analysis.modules.items);
@@ -178,6 +192,8 @@ static const struct tr_example examples[] = {
     {"Ops and shapes for graph replays", "tracer analyze decode.json.gz --capture capture_traces/"},
     {"All kernels, for a spreadsheet",
      "tracer analyze trace.json.gz --table kernels -o kernels.csv"},
+    {"Stacks for flamegraph.pl or speedscope",
+     "tracer analyze trace.json.gz --stacks -o gpu.folded"},
     {"Sum the reports that each rank saved", "tracer analyze rank*.json"},
     {"A smoke check in CI", "tracer analyze trace.json.gz --min-attributed 90"},
     {0},

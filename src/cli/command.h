@@ -40,8 +40,8 @@ struct tr_command {
 };
 
 extern const struct tr_command tr_analyze_command, tr_ticket_command, tr_triage_command,
-    tr_host_command, tr_diff_command, tr_report_command, tr_ranks_command, tr_merge_command,
-    tr_counters_command, tr_aie_command;
+    tr_host_command, tr_memory_command, tr_query_command, tr_diff_command, tr_report_command,
+    tr_ranks_command, tr_merge_command, tr_counters_command, tr_aie_command;
 
 extern const struct tr_command *const tr_commands[]; /* ends with NULL */
 extern const char *const tr_exit_meanings[TR_EXIT_CODES];

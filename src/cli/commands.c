@@ -5,6 +5,8 @@ const struct tr_command *const tr_commands[] = {
     &tr_ticket_command,
     &tr_triage_command,
     &tr_host_command,
+    &tr_memory_command,
+    &tr_query_command,
     &tr_diff_command,
     &tr_report_command,
     &tr_ranks_command,

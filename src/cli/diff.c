@@ -4,6 +4,7 @@
 #include "request.h"
 #include "tracer/analysis/sum.h"
 #include "tracer/base/choice.h"
+#include "tracer/report/format.h"
 #include "tracer/views/gate.h"
 
 struct comparison {
@@ -46,7 +47,8 @@ static bool total_trace(const struct tr_request *request, struct tr_study *study
                         struct tr_regrouping *regrouping, struct tr_op_totals *totals) {
     return (!regrouping ||
             (tr_study_find_parents(study) && tr_regroup(study, regrouping->by, regrouping))) &&
-           tr_op_totals_of(study, regrouping, totals) && tr_add_step_times(request, study, totals);
+           tr_op_totals_of(study, regrouping, totals) &&
+           tr_add_step_times(request, study, totals) && tr_add_memory_peak(request, study, totals);
 }
 
 /* One side is read and let go before the other, so a diff needs the memory of one trace. */
@@ -64,6 +66,7 @@ static bool read_side(struct comparison *comparison, const struct tr_request *re
                                  : total_trace(request, &input.study, wanted, totals) ||
                                        tr_out_of_memory(error));
     totals->saved = input.is_saved;
+    totals->memory.is_wanted = request->load.needs & TR_NEED_MEMORY;
     if (!input.is_saved)
         pass_on_warnings(&comparison->report, side ? "new" : "base",
                          input.study.sum ? &input.study.trace.warnings : &totals->warnings);
@@ -180,8 +183,27 @@ static void judge_gpu_time(struct comparison *comparison) {
             tr_describe_change(&comparison->report, change).data, gate->limit_percent);
 }
 
-static bool gates_on_step(const struct tr_command_line *line) {
-    return (int)line->numbers[TR_OPT_METRIC] == TR_GATE_ON_STEP;
+static void judge_memory(struct comparison *comparison) {
+    struct tr_report *report = &comparison->report;
+    struct tr_gate *gate = &comparison->gate;
+    struct tr_str lack = tr_describe_peak_lack(report, comparison->sides);
+    int64_t base = comparison->sides[TR_BASE].memory.bytes,
+            new = comparison->sides[TR_NEW].memory.bytes;
+    if (lack.size) {
+        gate->message =
+            tr_report_printf(report, "There is no peak to hold against --fail-over: %s", lack.data);
+        return;
+    }
+    gate->percent = tr_percent_value(new - base, base);
+    gate->passed = gate->percent.real <= gate->limit_percent;
+    gate->message = tr_report_printf(
+        report, "The peak of memory went from %s to %s (%+.2f%%), and --fail-over allows %g%% more",
+        tr_format_bytes(base).text, tr_format_bytes(new).text, gate->percent.real,
+        gate->limit_percent);
+}
+
+static enum tr_gate_metric metric_of(const struct tr_command_line *line) {
+    return (enum tr_gate_metric)line->numbers[TR_OPT_METRIC];
 }
 
 static void judge(struct comparison *comparison) {
@@ -189,9 +211,12 @@ static void judge(struct comparison *comparison) {
     struct tr_gate *gate = &comparison->gate;
     struct tr_change step = tr_step_change(&comparison->steps);
     gate->name = "fail_over";
-    (gates_on_step(comparison->line) ? judge_step_time : judge_gpu_time)(comparison);
-    if (gate->passed && !comparison->view.chosen && comparison->steps.is_known &&
-        !is_within(&step, gate->limit_percent))
+    enum tr_gate_metric metric = metric_of(comparison->line);
+    (metric == TR_GATE_ON_MEMORY ? judge_memory
+     : metric == TR_GATE_ON_STEP ? judge_step_time
+                                 : judge_gpu_time)(comparison);
+    if (metric == TR_GATE_ON_GPU && gate->passed && !comparison->view.chosen &&
+        comparison->steps.is_known && !is_within(&step, gate->limit_percent))
         report->failed |= !tr_warn(&report->warnings, "step_over_limit", 1,
                                    "GPU time is within --fail-over, but the mean step is not: it "
                                    "went from %s. --metric step gates on that",
@@ -202,7 +227,12 @@ static bool check_usage(const struct tr_command_line *line, struct tr_error *err
     if (line->values[TR_OPT_PER_STEP] && (int)line->numbers[TR_OPT_BY] == TR_BY_STEP)
         return tr_fail(error, TR_USAGE,
                        "--by step compares single steps, so it cannot be used with --per-step");
-    return !gates_on_step(line) || !line->values[TR_OPT_OP] ||
+    if (metric_of(line) == TR_GATE_ON_MEMORY &&
+        (line->values[TR_OPT_OP] || line->values[TR_OPT_ANNOTATION] || line->values[TR_OPT_STREAM]))
+        return tr_fail(error, TR_USAGE,
+                       "--metric memory gates on a device's peak, so it cannot be used with --op, "
+                       "--annotation or --stream");
+    return metric_of(line) != TR_GATE_ON_STEP || !line->values[TR_OPT_OP] ||
            tr_fail(error, TR_USAGE,
                    "--metric step gates on the whole step, so it cannot be used with --op");
 }
@@ -231,6 +261,8 @@ static bool compare_groups(struct comparison *comparison, const struct tr_op_tot
 static bool compare(struct comparison *comparison, struct tr_error *error) {
     const struct tr_op_totals *sides = comparison->sides;
     struct tr_mix_diff *mix = &comparison->mix;
+    if (sides[TR_BASE].lacks_ops || sides[TR_NEW].lacks_ops)
+        comparison->sides[TR_BASE].entries.count = comparison->sides[TR_NEW].entries.count = 0;
     if (!tr_diff_mix(sides, mix) || !tr_diff_steps(sides, mix, &comparison->steps))
         return tr_out_of_memory(error);
     if (comparison->view.per_step && mix->differs) {
@@ -266,6 +298,7 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
     comparison.groups.by = (enum tr_view_by)line->numbers[TR_OPT_BY];
     request->load.needs = TR_NEED_HOST | TR_NEED_STEP_TIMES;
     request->load.needs |= tr_view_needs_origins(comparison.groups.by) ? TR_NEED_STACKS : 0;
+    request->load.needs |= metric_of(line) == TR_GATE_ON_MEMORY ? TR_NEED_MEMORY : 0;
     if (check_usage(line, error) && tr_parse_tree_shape(line, &comparison.groups.shape, error) &&
         tr_outputs_prepare(&outputs, line, &tr_text_reporter, error) &&
         read_side(&comparison, request, TR_BASE, error) &&

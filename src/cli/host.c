@@ -3,6 +3,7 @@
 #include "output.h"
 #include "request.h"
 #include "tracer/base/choice.h"
+#include "tracer/views/flame.h"
 
 static bool choose(struct tr_host_view *view, const char *typed, struct tr_error *error) {
     const tr_host_rows *ops = &view->time->ops;
@@ -35,17 +36,22 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
     struct tr_host_view view = {.time = &time,
                                 .threshold = line->numbers[TR_OPT_THRESHOLD],
                                 .stacks = line->values[TR_OPT_STACKS]};
+    struct tr_flame flame = {0};
     struct tr_report report = {0};
     request->finds_capture = false; /* its ops did not run in this trace */
     request->load.needs = TR_NEED_HOST | (view.stacks ? TR_NEED_STACKS : 0);
-    if (tr_outputs_prepare(&outputs, line, &tr_text_reporter, error) &&
-        tr_read_trace(request, line->operands.items[0], &input, error) &&
+    bool is_ready = tr_outputs_prepare_with_flame(&outputs, line, error);
+    time.flame = is_ready && tr_outputs_draw(&outputs) ? &flame : NULL;
+    if (is_ready && tr_read_trace(request, line->operands.items[0], &input, error) &&
         measure(&time, &view, &request->filter, line->values[TR_OPT_OP], error)) {
         tr_view_host(&report, &view);
+        tr_view_flame(&report, &flame, "Host time, from each thread to its innermost calls",
+                      outputs.reporter == &tr_folded_reporter);
         tr_outputs_write(&outputs, &report, error);
     }
     enum tr_exit code = tr_exit_for(input.survey.files.count, input.study.trace.partial);
     tr_report_free(&report);
+    tr_flame_free(&flame);
     tr_host_time_free(&time);
     tr_input_free(&input);
     return code;
@@ -54,11 +60,9 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
 static const struct tr_option_group own_options = {
     "Ranking",
     (const enum tr_option_id[]){TR_OPT_OP, TR_OPT_STACKS, TR_OPT_THRESHOLD, TR_END_OF_OPTIONS}};
-static const struct tr_option_group reading_options = {
-    "Reading", (const enum tr_option_id[]){TR_OPT_STRICT, TR_OPT_THREADS, TR_END_OF_OPTIONS}};
 
-static const struct tr_option_group *const groups[] = {&own_options, &tr_filter_options,
-                                                       &reading_options, &tr_output_options, NULL};
+static const struct tr_option_group *const groups[] = {
+    &own_options, &tr_filter_options, &tr_plain_reading_options, &tr_output_options, NULL};
 
 static const struct tr_example examples[] = {
     {"Rank what the CPU did", "tracer host trace.json.gz"},

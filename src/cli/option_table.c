@@ -1,6 +1,7 @@
 /* Every option, and the groups that several commands share. */
 #include "options.h"
 #include "tracer/analysis/aie_capture.h"
+#include "tracer/analysis/memory.h"
 #include "tracer/analysis/module_tree.h"
 #include "tracer/analysis/rank_set.h"
 #include "tracer/analysis/regroup.h"
@@ -23,7 +24,8 @@ static const char *align_name(size_t index) {
 }
 
 static const char *metric_name(size_t index) {
-    static const char *const names[] = {[TR_GATE_ON_GPU] = "gpu", [TR_GATE_ON_STEP] = "step"};
+    static const char *const names[] = {
+        [TR_GATE_ON_GPU] = "gpu", [TR_GATE_ON_STEP] = "step", [TR_GATE_ON_MEMORY] = "memory"};
     return index < TR_COUNT(names) ? names[index] : NULL;
 }
 
@@ -38,6 +40,13 @@ const struct tr_option tr_options[TR_OPTION_COUNT] = {
                    .help =
                        "regroup by op, root, kernel, category, annotation, module, step or phase",
                    CHOICE(view_name)},
+    [TR_OPT_MEMORY_BY] = {"by", "VIEW",
+                          .help = "group the blocks by op, module, phase, shape or line",
+                          CHOICE(tr_memory_by_name)},
+    [TR_OPT_SQL] = {"sql", "TEXT", .help = "the query, in SQLite's dialect"},
+    [TR_OPT_SQL_FILE] = {"sql-file", "FILE", .help = "read the query from this file",
+                         .type = TR_INPUT_OPTION},
+    [TR_OPT_TABLES] = {"tables", NULL, .help = "list the tables and their columns"},
     [TR_OPT_DEPTH] = {"depth", "N", .help = "with --by module, keep N levels of the tree",
                       INTEGER(1, TR_DEEPEST_MODULE)},
     [TR_OPT_FOLD_LAYERS] = {"fold-layers", NULL,
@@ -92,10 +101,10 @@ const struct tr_option tr_options[TR_OPTION_COUNT] = {
                           .help =
                               "exit 5 if the metric, or the op of --op, grows by more than this",
                           PERCENT(1e6)},
-    [TR_OPT_METRIC] =
-        {"metric", "NAME",
-         .help = "gate on gpu, the total GPU time, or on step, the mean step (default gpu)",
-         CHOICE(metric_name)},
+    [TR_OPT_METRIC] = {"metric", "NAME",
+                       .help =
+                           "gate on gpu time, the mean step, or the peak of memory (default gpu)",
+                       CHOICE(metric_name)},
     [TR_OPT_LIST] = {"list", NULL, .help = "only show what is found, and write nothing"},
     [TR_OPT_RANK] = {"rank", "N=FILE", .help = "read this file as this rank" REPEATS,
                      .type = TR_INPUT_OPTION},
@@ -222,7 +231,7 @@ const struct tr_option tr_options[TR_OPTION_COUNT] = {
                      .type = TR_OUTPUT_OPTION},
     [TR_OPT_FORMAT] =
         {"format", "NAME",
-         .help = "text, json, csv, markdown, html or xlsx (default: by the suffix of -o)"},
+         .help = "text, json, csv, markdown, html, xlsx or folded (default: by the suffix of -o)"},
     [TR_OPT_OUTPUT] = {"output", "FILE",
                        .help = "write here instead of to stdout; a folder if there are many files",
                        .type = TR_OUTPUT_OPTION, .letter = 'o'},
@@ -239,6 +248,9 @@ const struct tr_option_group tr_filter_options = {
 const struct tr_option_group tr_reading_options = {
     "Reading", (const enum tr_option_id[]){TR_OPT_CAPTURE, TR_OPT_NO_CAPTURE, TR_OPT_STRICT,
                                            TR_OPT_THREADS, TR_END_OF_OPTIONS}};
+
+const struct tr_option_group tr_plain_reading_options = {
+    "Reading", (const enum tr_option_id[]){TR_OPT_STRICT, TR_OPT_THREADS, TR_END_OF_OPTIONS}};
 
 const struct tr_option_group tr_output_options = {
     "Output", (const enum tr_option_id[]){TR_OPT_JSON, TR_OPT_FORMAT, TR_OPT_OUTPUT, TR_OPT_TABLE,

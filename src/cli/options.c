@@ -80,7 +80,8 @@ static bool parse_option(const struct tr_option_group *const *groups, struct tr_
     if (!option->value_name && equals)
         return tr_fail(error, TR_USAGE, "--%s takes no value", option->name);
     if (option->value_name && !equals && *at + 1 < line->argc &&
-        strncmp(line->argv[*at + 1], "--", 2) != 0)
+        (strncmp(line->argv[*at + 1], "--", 2) != 0 ||
+         strchr(line->argv[*at + 1], '\n'))) /* SQL may start with a comment */
         value = line->argv[++*at];
     if (option->value_name && !*value)
         return tr_fail(error, TR_USAGE, "--%s needs a value: --%s %s", option->name, option->name,

@@ -10,6 +10,10 @@ enum tr_option_id {
     TR_END_OF_OPTIONS,
     TR_OPT_OP,
     TR_OPT_BY,
+    TR_OPT_MEMORY_BY,
+    TR_OPT_SQL,
+    TR_OPT_SQL_FILE,
+    TR_OPT_TABLES,
     TR_OPT_DEPTH,
     TR_OPT_FOLD_LAYERS,
     TR_OPT_STACKS,
@@ -95,7 +99,8 @@ enum tr_option_id {
 /* The choices of --metric. */
 enum tr_gate_metric {
     TR_GATE_ON_GPU,
-    TR_GATE_ON_STEP
+    TR_GATE_ON_STEP,
+    TR_GATE_ON_MEMORY
 };
 
 enum tr_option_type {
@@ -127,8 +132,8 @@ struct tr_option_group {
     const enum tr_option_id *options;
 };
 
-extern const struct tr_option_group tr_filter_options, tr_reading_options, tr_output_options,
-    tr_threshold_options, tr_rank_options, tr_clock_options;
+extern const struct tr_option_group tr_filter_options, tr_reading_options, tr_plain_reading_options,
+    tr_output_options, tr_threshold_options, tr_rank_options, tr_clock_options;
 
 typedef TR_VEC(const char *) tr_option_values;
 

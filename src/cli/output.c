@@ -68,8 +68,8 @@ static bool leave_stdout_to_others(struct tr_outputs *outputs, const struct tr_c
     return true;
 }
 
-bool tr_outputs_prepare(struct tr_outputs *outputs, const struct tr_command_line *line,
-                        const struct tr_reporter *usual, struct tr_error *error) {
+static bool prepare(struct tr_outputs *outputs, const struct tr_command_line *line,
+                    const struct tr_reporter *usual, struct tr_error *error) {
     const char *format = line->values[TR_OPT_FORMAT], *path = line->values[TR_OPT_OUTPUT];
     *outputs = (struct tr_outputs){.path = path ? path : "-",
                                    .json_path = line->values[TR_OPT_JSON],
@@ -89,6 +89,18 @@ bool tr_outputs_prepare(struct tr_outputs *outputs, const struct tr_command_line
     if (outputs->table && outputs->reporter != &tr_csv_reporter)
         return tr_fail(error, TR_USAGE, "--table chooses what CSV holds; other formats hold all");
     return leave_stdout_to_others(outputs, line, error) && check_distinct(line, error);
+}
+
+bool tr_outputs_prepare(struct tr_outputs *outputs, const struct tr_command_line *line,
+                        const struct tr_reporter *usual, struct tr_error *error) {
+    return prepare(outputs, line, usual, error) &&
+           (outputs->reporter != &tr_folded_reporter ||
+            tr_fail(error, TR_USAGE, "only analyze and host write folded stacks"));
+}
+
+bool tr_outputs_prepare_with_flame(struct tr_outputs *outputs, const struct tr_command_line *line,
+                                   struct tr_error *error) {
+    return prepare(outputs, line, &tr_text_reporter, error);
 }
 
 bool tr_outputs_prepare_beside_trace(struct tr_outputs *outputs, const struct tr_command_line *line,

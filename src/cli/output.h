@@ -19,7 +19,15 @@ struct tr_outputs {
 /* Checks the options of output, before anything is read. */
 bool tr_outputs_prepare(struct tr_outputs *outputs, const struct tr_command_line *line,
                         const struct tr_reporter *usual, struct tr_error *error);
-/* The same for a command whose -o names a trace, and whose report goes to stdout. */
+/* The same for a command that can write folded stacks. */
+bool tr_outputs_prepare_with_flame(struct tr_outputs *outputs, const struct tr_command_line *line,
+                                   struct tr_error *error);
+/* Whether a chart will be seen, and so is worth finding. */
+static inline bool tr_outputs_draw(const struct tr_outputs *outputs) {
+    return outputs->reporter && outputs->reporter->medium == TR_ON_SCREEN;
+}
+/* The same as the first, for a command whose -o names a trace or a database, and whose report goes
+ * to stdout. */
 bool tr_outputs_prepare_beside_trace(struct tr_outputs *outputs, const struct tr_command_line *line,
                                      struct tr_error *error);
 /* Fills `paths`, which has room for every option, with the files to write. Returns their number. */

@@ -5,6 +5,7 @@
 #include "tracer/import/aie.h"
 #include "tracer/import/counters.h"
 #include "tracer/import/saved_report.h"
+#include "tracer/model/saved_database.h"
 
 #include <sys/stat.h>
 
@@ -53,13 +54,14 @@ static void look_for_trace(struct tr_source *source, const struct tr_simd *simd,
 }
 
 /* Each search reads on in the file, so it starts from a new source. */
-static void look_further(const char *path, bool is_json, const struct tr_simd *simd,
-                         struct tr_identity *identity) {
+static void look_further(const char *path, bool is_json, unsigned wanted,
+                         const struct tr_simd *simd, struct tr_identity *identity) {
     struct tr_source source;
     struct tr_error error = {0};
     if (tr_source_open(&source, path, NULL, &error)) {
         enum tr_report_kind report =
-            is_json ? tr_report_kind_of(&source, simd, &error) : TR_NO_REPORT;
+            is_json ? tr_report_kind_of(&source, simd, wanted & TR_SAVED_PEAKS, &error)
+                    : TR_NO_REPORT;
         identity->is_own |= report != TR_NO_REPORT;
         identity->kinds |= report >= TR_ANALYSIS_REPORT ? TR_SAVED_ANALYSIS : 0;
         identity->is_from_triage = report == TR_TRIAGE_REPORT;
@@ -93,9 +95,21 @@ void tr_identify(const char *path, unsigned wanted, const struct tr_simd *simd,
     tr_source_close(&source);
     if (is_json ? (wanted & TR_SAVED_ANALYSIS) && !(identity->kinds & TR_TRACE_FILE)
                 : is_text && (wanted & TR_COUNTER_FILE) && !identity->is_own)
-        look_further(path, is_json, simd, identity);
+        look_further(path, is_json, wanted, simd, identity);
     identity->is_recognized |=
         identity->kinds || identity->format || identity->refusal.code == TR_DAMAGED;
+}
+
+bool tr_is_saved_database_file(const char *path) {
+    struct stat status;
+    struct tr_source source;
+    struct tr_error ignored = {0};
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !tr_source_open(&source, path, NULL, &ignored))
+        return false;
+    bool is_saved = tr_is_saved_database(source.head) && !source.decoded;
+    tr_source_close(&source);
+    return is_saved;
 }
 
 bool tr_may_replace(const char *path, unsigned kinds, const struct tr_simd *simd) {

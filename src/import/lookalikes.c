@@ -1,6 +1,7 @@
 /* Files that people pass for a trace, each with the way to get a real one. */
 #include "importer.h"
 #include "tracer/import/aie.h"
+#include "tracer/model/saved_database.h"
 
 #define PACKED(advice)                                                                             \
     { advice, TR_UNSUPPORTED, NULL }
@@ -127,6 +128,10 @@ static bool is_hex_words(struct tr_str head) {
 }
 
 struct tr_lookalike tr_lookalike(struct tr_str head) {
+    if (tr_is_saved_database(head))
+        return (struct tr_lookalike){
+            "this is a database that 'tracer query' saved, and only that command reads it",
+            TR_UNRELATED, NULL};
     if (tr_opens_json(head))
         return (struct tr_lookalike){other_json(head), TR_UNRELATED, NULL};
     for (size_t i = 0; i < TR_COUNT(signatures); i++) {

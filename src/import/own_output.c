@@ -1,6 +1,7 @@
 #include "own_output.h"
 
 #include "importer.h"
+#include "tracer/model/saved_database.h"
 
 #include <unistd.h>
 #include <zlib.h>
@@ -77,7 +78,7 @@ static bool is_own_text(struct tr_str head) {
 
 bool tr_is_own_output(const struct tr_source *source) {
     struct tr_str head = source->head;
-    return tr_is_merged_trace(head) ||
+    return tr_is_merged_trace(head) || tr_is_saved_database(head) ||
            tr_str_starts_with(head, "{\n  \"schema\": 1,\n  \"command\": ") || is_own_text(head) ||
            is_own_csv(head) || is_own_page(head) ||
            (tr_str_starts_with(head, "PK\3\4") && is_own_workbook(&source->file));

@@ -261,6 +261,22 @@ static void read_step_times(struct reader *reader, const char *report) {
     }
 }
 
+static void read_peak(struct reader *reader, const char *memory) {
+    struct tr_memory_peak *peak = &reader->totals->memory;
+    for (const char *row = tr_json_first(member(reader, memory, "devices"), '['); row;
+         row = tr_json_next(&reader->lexer, row)) {
+        int64_t bytes = number_in(reader, row, "peak_allocated_bytes", 0);
+        peak->bytes = TR_MAX(peak->bytes, bytes);
+        peak->is_doubtful |= flag_in(reader, row, "lower_bound", false) || reader->totals->partial;
+    }
+}
+
+static bool check_complete(const struct reader *reader, struct tr_error *error) {
+    return !reader->missing ||
+           tr_fail(error, TR_DAMAGED, "this report has no usable \"%s\" where one is needed",
+                   reader->missing);
+}
+
 static bool read_report(struct reader *reader, const char *report, struct tr_error *error) {
     struct tr_op_totals *totals = reader->totals;
     if (!member(reader, report, "schema") || !member(reader, report, "command"))
@@ -271,7 +287,9 @@ static bool read_report(struct reader *reader, const char *report, struct tr_err
     bool is_one_trace =
         text_is(reader, report, "command", "report") && member(reader, report, "total");
     totals->is_from_triage = text_is(reader, report, "command", "triage");
-    if (!text_is(reader, report, "command", "analyze") && !is_one_trace && !totals->is_from_triage)
+    totals->lacks_ops = text_is(reader, report, "command", "memory");
+    if (!text_is(reader, report, "command", "analyze") && !is_one_trace &&
+        !totals->is_from_triage && !(totals->lacks_ops && totals->memory.is_wanted))
         return tr_fail(error, TR_NOT_A_TRACE,
                        "this is the report of another command; save one with 'tracer analyze "
                        "--json' or 'tracer triage --json'");
@@ -297,6 +315,11 @@ static bool read_report(struct reader *reader, const char *report, struct tr_err
     if (flag_in(reader, selection, "steady", false))
         totals->selection[TR_SELECTED_STEADY] =
             tr_pool_intern(totals->texts, TR_STR(TR_FLAG_GIVEN));
+    if (totals->memory.is_wanted)
+        read_peak(reader, totals->lacks_ops ? report : member(reader, report, "memory"));
+    totals->step_times.was_not_saved = totals->lacks_ops;
+    if (totals->lacks_ops)
+        return check_complete(reader, error);
     read_rows(reader, report, "ops", &totals->entries);
     read_rows(reader, report, "unattributed", &totals->entries);
     if (totals->by)
@@ -305,9 +328,7 @@ static bool read_report(struct reader *reader, const char *report, struct tr_err
         read_step_times(reader, report);
         read_mix(reader, report);
     }
-    return !reader->missing ||
-           tr_fail(error, TR_DAMAGED, "this report has no usable \"%s\" where one is needed",
-                   reader->missing);
+    return check_complete(reader, error);
 }
 
 /* Keys may have been sorted since it was written. */
@@ -318,9 +339,9 @@ bool tr_is_saved_report(struct tr_str head) {
 }
 
 enum tr_report_kind tr_report_kind_of(struct tr_source *source, const struct tr_simd *simd,
-                                      struct tr_error *error) {
+                                      bool takes_peaks, struct tr_error *error) {
     struct tr_pool texts = {0};
-    struct tr_op_totals totals = {.texts = &texts};
+    struct tr_op_totals totals = {.texts = &texts, .memory.is_wanted = takes_peaks};
     tr_load_saved_report(source, simd, &totals, error);
     bool is_cut = error->code == TR_DAMAGED && tr_is_saved_report(source->head);
     bool is_triage = totals.is_from_triage || (is_cut && tr_str_find(source->head, "\"triage\""));

@@ -36,6 +36,22 @@ static cJSON *parse(struct tr_source *source, struct tr_error *error) {
     return tree;
 }
 
+bool tr_read_side_text(const char *path, struct tr_buf *text, struct tr_error *error) {
+    struct tr_source source;
+    struct tr_window window;
+    if (!tr_source_open(&source, path, NULL, error))
+        return tr_error_name_file(error, tr_input_name(path));
+    bool done = tr_read_whole_text(&source, LARGEST_SIDE_FILE, &window, error);
+    tr_buf_append(text, tr_head_text(tr_str_between(window.at, window.end)));
+    tr_buf_putc(text, '\0');
+    tr_window_close(&window);
+    tr_source_close(&source);
+    done = done && (!text->failed || tr_out_of_memory(error)) &&
+           (strlen(text->items) + 1 == text->count ||
+            tr_fail(error, TR_USAGE, "this is not a text file"));
+    return done || tr_error_name_file(error, tr_input_name(path));
+}
+
 cJSON *tr_read_side_file(const char *path, struct tr_error *error) {
     struct tr_source source;
     cJSON *tree = NULL;

@@ -34,7 +34,11 @@ static void drop_needless_rows(const struct tr_trace *to, struct tr_trace *from)
         while (work < from->work.count &&
                from->work.items[work].device != from->devices.items[i].id)
             work++;
-        if (work < from->work.count)
+        size_t event = 0;
+        while (work == from->work.count && event < from->allocations.count &&
+               from->allocations.items[event].device != from->devices.items[i].id)
+            event++;
+        if (work < from->work.count || event < from->allocations.count)
             from->devices.items[kept++] = from->devices.items[i];
     }
     from->devices.count = kept;

@@ -73,6 +73,18 @@ static const struct tr_model_column triton_kernel_columns[] = {
     MEMBER(tr_triton_kernel, stages, INT64),  {0},
 };
 
+static const struct tr_model_column allocation_columns[] = {
+    SPAN,
+    MEMBER(tr_allocation, bytes, INT64),
+    MEMBER(tr_allocation, address, INT64),
+    MEMBER(tr_allocation, allocated, INT64),
+    MEMBER(tr_allocation, reserved, INT64),
+    MEMBER(tr_allocation, device, INT32),
+    MEMBER(tr_allocation, is_host, BOOL),
+    MEMBER(tr_allocation, is_refused, BOOL),
+    {0},
+};
+
 static const struct tr_model_column counter_range_columns[] = {
     SPAN, MEMBER(tr_counter_range, values, TEXT), {0}};
 
@@ -133,6 +145,7 @@ const struct tr_model_table tr_model_tables[] = {
     {TABLE(op_notes), op_note_columns, .need = TR_NEED_STACKS},
     {TABLE(op_costs), op_cost_columns, .need = 0},
     {TABLE(triton_kernels), triton_kernel_columns, .need = TR_NEED_RESOURCES},
+    {TABLE(allocations), allocation_columns, .need = TR_NEED_MEMORY, .holds_events = true},
     {TABLE(counted_ranges), counter_range_columns, .need = TR_NEED_COUNTERS, .holds_events = true},
     {TABLE(comms), comm_columns, .need = TR_NEED_COMMS},
     {TABLE(event_waits), event_wait_columns, .need = TR_NEED_HOST, .holds_events = true},

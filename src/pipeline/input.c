@@ -1,6 +1,7 @@
 #include "tracer/pipeline/input.h"
 
 #include "join.h"
+#include "tracer/analysis/memory.h"
 
 struct term {
     struct tr_pool texts;
@@ -77,6 +78,18 @@ bool tr_add_step_times(const struct tr_request *request, struct tr_study *study,
     return done;
 }
 
+bool tr_add_memory_peak(const struct tr_request *request, struct tr_study *study,
+                        struct tr_op_totals *totals) {
+    struct tr_memory memory = {study, .filter = &request->filter};
+    bool done = !(request->load.needs & TR_NEED_MEMORY) || tr_measure_memory(&memory);
+    for (size_t i = 0; i < memory.heaps.count && !memory.heaps.items[i].is_host; i++) {
+        totals->memory.bytes = TR_MAX(totals->memory.bytes, memory.heaps.items[i].peak);
+        totals->memory.is_doubtful |= !memory.heaps.items[i].has_totals || study->trace.partial;
+    }
+    tr_memory_free(&memory);
+    return done;
+}
+
 static bool read_term(void *context, size_t index, struct tr_request *share) {
     const struct summing *summing = context;
     const struct tr_found_file *file = &summing->input->survey.files.items[index];
@@ -85,15 +98,18 @@ static bool read_term(void *context, size_t index, struct tr_request *share) {
     struct tr_regrouping regrouping = {0};
     *term = (struct term){.totals = {.texts = &term->texts, .path = file->path}};
     term->totals.step_times.is_wanted = share->load.needs & TR_NEED_STEP_TIMES;
+    term->totals.memory.is_wanted = share->load.needs & TR_NEED_MEMORY;
     share->load.saved = &term->totals;
     share->load.needs |= TR_NEED_RANKING;
     if (load_found(share, file, &study, &term->error) && !term->totals.saved &&
-        (!study.trace.work.count || tr_complete_study(share, &study, &term->error))) {
+        (!(study.trace.work.count || study.trace.allocations.count) ||
+         tr_complete_study(share, &study, &term->error))) {
         bool regroups = summing->regrouping && study.trace.work.count;
         if ((regroups && !(tr_study_find_parents(&study) &&
                            tr_regroup(&study, summing->regrouping->by, &regrouping))) ||
             !tr_op_totals_of(&study, regroups ? &regrouping : NULL, &term->totals) ||
-            !tr_add_step_times(share, &study, &term->totals))
+            !tr_add_step_times(share, &study, &term->totals) ||
+            !tr_add_memory_peak(share, &study, &term->totals))
             tr_out_of_memory(&term->error);
     }
     tr_regrouping_free(&regrouping);
@@ -168,6 +184,7 @@ static bool read_one(const struct summing *summing) {
                                                                    : NULL};
     struct tr_request own = *summing->request;
     saved.step_times.is_wanted = own.load.needs & TR_NEED_STEP_TIMES;
+    saved.memory.is_wanted = own.load.needs & TR_NEED_MEMORY;
     own.load.saved = &saved;
     bool done =
         read_only_file(&own, input, summing->error) && (!saved.saved || add_term(summing, &saved));
@@ -179,7 +196,8 @@ static bool read_one(const struct summing *summing) {
 bool tr_read_sum(const struct tr_request *request, struct tr_texts paths,
                  struct tr_regrouping *regrouping, struct tr_input *input, struct tr_error *error) {
     struct summing summing = {request, input, regrouping, NULL, error};
-    return find_files(request, paths, TR_TRACE_FILE | TR_SAVED_ANALYSIS, input, error) &&
+    unsigned peaks = request->load.needs & TR_NEED_MEMORY ? TR_SAVED_PEAKS : 0;
+    return find_files(request, paths, TR_TRACE_FILE | TR_SAVED_ANALYSIS | peaks, input, error) &&
            (input->survey.files.count > 1 ? sum_many(&summing) : read_one(&summing)) &&
            (!input->sum.terms || tr_study_of_sum(&input->sum, &input->study, regrouping) ||
             tr_out_of_memory(error)) &&

@@ -43,7 +43,8 @@ static void write_csv(const struct tr_report *report, const struct tr_style *sty
     bool has_status = false; /* for each row, in place of the report's */
     tr_flatten(&flat);
     for (size_t i = 0; i < flat.width; i++) {
-        tr_buf_printf(&output->text, "%s%s", i ? "," : "", flat.columns[i].key);
+        tr_buf_puts(&output->text, i ? "," : "");
+        write_cell(&csv, TR_NAME, tr_words_value(flat.columns[i].key)); /* a query names its own */
         has_status |= strcmp(flat.columns[i].key, "status") == 0;
     }
     tr_buf_puts(&output->text, has_status ? "\n" : ",status\n");

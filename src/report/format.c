@@ -4,6 +4,7 @@
 #include "tracer/json/writer.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 struct tr_figure tr_format_count(uint64_t count) {
@@ -36,6 +37,20 @@ struct tr_figure tr_format_time(int64_t nanoseconds) {
     return figure;
 }
 
+struct tr_figure tr_format_bytes(int64_t bytes) {
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
+    struct tr_figure figure;
+    double size = (double)bytes / 1024;
+    size_t unit = 0;
+    for (; fabs(size) >= 1023.995 && unit + 1 < TR_COUNT(units); unit++)
+        size /= 1024;
+    if (bytes > -1024 && bytes < 1024)
+        snprintf(figure.text, sizeof figure.text, "%" PRId64 " B", bytes);
+    else
+        snprintf(figure.text, sizeof figure.text, "%.2f %s", size, units[unit]);
+    return figure;
+}
+
 struct tr_figure tr_format_percent(struct tr_value percent) {
     struct tr_figure figure = {"-"};
     if (percent.present)
@@ -58,8 +73,24 @@ static void append_three_decimals(struct tr_buf *to, double real) {
     to->count -= !to->failed && to->items[to->count - 1] == '.';
 }
 
+/* With no more digits than it takes to read it back. */
+static void append_exact(struct tr_buf *to, double real) {
+    char text[32];
+    int digits = 15;
+    do
+        snprintf(text, sizeof text, "%.*g", digits, real);
+    while (strtod(text, NULL) != real && ++digits <= 17);
+    tr_buf_puts(to, text);
+}
+
 void tr_append_for_people(struct tr_buf *to, enum tr_type type, struct tr_value value) {
     switch (type) {
+    case TR_BYTES:
+        tr_buf_puts(to, tr_format_bytes(value.integer).text);
+        break;
+    case TR_EXACT_REAL:
+        append_exact(to, value.real);
+        break;
     case TR_COUNTED:
         tr_buf_puts(to, tr_format_count((uint64_t)value.integer).text);
         break;
@@ -96,6 +127,8 @@ void tr_append_for_people(struct tr_buf *to, enum tr_type type, struct tr_value 
 void tr_append_datum(struct tr_buf *to, enum tr_type type, struct tr_value value) {
     if (type == TR_FLAG)
         tr_buf_puts(to, value.integer ? "true" : "false");
+    else if (type == TR_EXACT_REAL)
+        append_exact(to, value.real);
     else if (type == TR_PERCENT || type == TR_PERCENT_CHANGE || type == TR_REAL)
         append_three_decimals(to, value.real);
     else
@@ -107,5 +140,5 @@ bool tr_column_is_shown(const struct tr_table *table, size_t column, size_t rows
         if (tr_table_row(table, row)[column].present)
             return true;
     }
-    return false;
+    return table->columns[column].is_always_shown;
 }

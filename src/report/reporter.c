@@ -4,7 +4,7 @@
 
 static const struct tr_reporter *const reporters[] = {
     &tr_text_reporter,     &tr_json_reporter, &tr_csv_reporter,
-    &tr_markdown_reporter, &tr_html_reporter,
+    &tr_markdown_reporter, &tr_html_reporter, &tr_folded_reporter,
 #ifdef TRACER_HAS_XLSX
     &tr_xlsx_reporter,
 #endif

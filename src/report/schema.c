@@ -50,11 +50,13 @@ static const char *json_type(enum tr_type type) {
         return "string";
     case TR_COUNTED:
     case TR_NUMBER:
+    case TR_BYTES:
         return "integer";
     case TR_TIME:
     case TR_TIME_CHANGE:
     case TR_PERCENT_CHANGE:
     case TR_PERCENT:
+    case TR_EXACT_REAL:
     case TR_REAL:
         return "number";
     case TR_FLAG:

@@ -33,12 +33,14 @@ static enum tr_tag tag_of(enum tr_type type) {
         return TR_TEXT_TAG;
     case TR_COUNTED:
     case TR_NUMBER:
+    case TR_BYTES:
     case TR_TIME:
     case TR_TIME_CHANGE:
     case TR_FLAG:
         return TR_INTEGER_TAG;
     case TR_PERCENT_CHANGE:
     case TR_PERCENT:
+    case TR_EXACT_REAL:
     case TR_REAL:
         return TR_REAL_TAG;
     case TR_TABLE:

@@ -11,7 +11,7 @@
 #define PLAIN "\033[0m"
 
 enum {
-    MOST_COLUMNS = 32,
+    MOST_COLUMNS = 64,
     GAP = 2,
     BELOW = 4, /* the further indent of what stands below a row */
     SHORT_NAME = 32,
@@ -55,6 +55,8 @@ static struct tr_str cell_text(struct page *page, enum tr_type type, struct tr_v
     if ((type == TR_TIME || type == TR_TIME_CHANGE) &&
         tr_str_ends_with(tr_buf_text(&page->cell), " s"))
         tr_buf_putc(&page->cell, ' ');
+    if (type == TR_BYTES && tr_str_ends_with(tr_buf_text(&page->cell), " B"))
+        tr_buf_puts(&page->cell, "  ");
     return tr_buf_text(&page->cell);
 }
 

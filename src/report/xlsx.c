@@ -62,7 +62,7 @@ static const char *cell_text(struct book *book, struct tr_str text) {
 static double number_of(enum tr_type type, struct tr_value value) {
     if (type == TR_TIME || type == TR_TIME_CHANGE)
         return (double)value.integer / 1000;
-    return type == TR_COUNTED || type == TR_NUMBER ? (double)value.integer : value.real;
+    return value.tag == TR_INTEGER_TAG ? (double)value.integer : value.real;
 }
 
 static void check(struct book *book, bool done) {
@@ -82,9 +82,9 @@ static void put(struct book *book, struct page *page, size_t column, enum tr_typ
     bool is_written = true;
     book->visible.count = 0;
     if (tr_type_is_numeric(type)) {
-        lxw_format *format = type == TR_NUMBER    ? NULL
-                             : type == TR_COUNTED ? book->count
-                                                  : book->decimals;
+        lxw_format *format = type == TR_NUMBER || type == TR_EXACT_REAL ? NULL
+                             : type == TR_COUNTED || type == TR_BYTES   ? book->count
+                                                                        : book->decimals;
         double number = number_of(type, value);
         result = worksheet_write_number(page->worksheet, page->row, place, number, format);
         width =
@@ -203,6 +203,7 @@ static void write_summary(struct book *book, const struct tr_report *report) {
 static const char *unit_of(enum tr_type type) {
     return type == TR_TIME || type == TR_TIME_CHANGE         ? "µs"
            : type == TR_PERCENT || type == TR_PERCENT_CHANGE ? "percent"
+           : type == TR_BYTES                                ? "bytes"
                                                              : NULL;
 }
 

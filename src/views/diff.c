@@ -76,7 +76,8 @@ static const struct tr_columns own_fields = TR_COLUMNS(fields);
 
 const struct tr_outline tr_diff_outline = {
     .command = "diff",
-    .always = TR_FIELD_GROUPS(&own_fields, &tr_step_diff_fields, &tr_mix_fields, &tr_gate_fields),
+    .always = TR_FIELD_GROUPS(&own_fields, &tr_step_diff_fields, &tr_mix_fields,
+                              &tr_memory_diff_fields, &tr_gate_fields),
 };
 
 /* The ops, or the groups of --by. */
@@ -272,7 +273,8 @@ static void add_sources(struct tr_report *report, const struct tr_diff_view *vie
                      tr_words_value(totals->path), tr_integer_value(totals->total.time),
                      tr_count_value(totals->total.launches), tr_integer_value(totals->steps),
                      tr_optional_text(tr_str_take(&devices, *TR_JOINT)));
-        if (report->status != TR_PARTIAL && (totals->partial || !totals->total.launches)) {
+        if (report->status != TR_PARTIAL &&
+            (totals->partial || !(totals->total.launches || totals->memory.bytes))) {
             report->status = totals->partial ? TR_PARTIAL : TR_SKIPPED;
             report->reason =
                 tr_report_printf(report, "%s %s", totals->path,
@@ -300,6 +302,7 @@ void tr_view_diff(struct tr_report *report, const struct tr_diff_view *view) {
     tr_report_say(report, TR_TITLE, TR_STR("tracer diff"), TR_STR(""));
     add_sources(report, view);
     tr_view_status(report);
+    tr_view_memory_diff(report, view->sides);
     const struct tr_table *batches = tr_view_mix(report, view);
     struct tr_step_tables step_tables = tr_view_step_diff(report, view);
     add_change(report, total, tr_words_value("total"), &diff->total, (struct tr_values){0});
@@ -309,7 +312,8 @@ void tr_view_diff(struct tr_report *report, const struct tr_diff_view *view) {
     struct listing listing = list_changes(
         report, view, (struct listing){.diff = diff, .by = TR_BY_OP, .chosen = view->chosen});
     const struct tr_table *ops = listing.table;
-    if (!report->failed && (!view->groups || view->chosen))
+    if (!report->failed && (!view->groups || view->chosen) && !view->sides[TR_BASE].lacks_ops &&
+        !view->sides[TR_NEW].lacks_ops)
         show_listing(report, view, &listing);
     tr_report_field(report, &own_fields, "total", tr_table_value(total));
     tr_report_table(report, &own_fields, "ops", ops);

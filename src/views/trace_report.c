@@ -38,7 +38,8 @@ static const struct tr_columns own_fields = TR_COLUMNS(fields);
 
 const struct tr_outline tr_report_outline = {
     .command = "report",
-    .sometimes = TR_FIELD_GROUPS(TR_TRIAGE_FIELDS, &own_fields, &tr_summary_fields),
+    .sometimes =
+        TR_FIELD_GROUPS(TR_TRIAGE_FIELDS, &own_fields, &tr_memory_part_fields, &tr_summary_fields),
 };
 
 static void add_kernels(struct tr_report *report, const struct tr_study *study,
@@ -87,11 +88,12 @@ static void add_short_kernels(struct tr_report *report, const struct tr_study *s
 }
 
 void tr_view_trace_report(struct tr_report *report, const struct tr_triage *triage,
-                          const struct tr_kernel_summary *summary) {
+                          const struct tr_kernel_summary *summary, const struct tr_memory *memory) {
     const char *slash = strrchr(triage->study->path, '/');
     report->command = tr_report_outline.command;
     tr_report_say(report, TR_TITLE, TR_STR(""), tr_str_of(slash ? slash + 1 : triage->study->path));
     tr_view_triage_sections(report, triage, NULL);
     add_kernels(report, triage->study, summary);
     add_short_kernels(report, triage->study, summary);
+    tr_view_memory_part(report, memory);
 }

@@ -22,6 +22,8 @@ def validator():
     """test_released checks the schema itself, which takes seconds."""
     closed = {
         name: {"required": part.get("x-always", []), **part, "additionalProperties": False}
+        if part["properties"]
+        else part  # a query names its own columns
         for name, part in shipped()["$defs"].items()
     }
     return jsonschema.Draft202012Validator(shipped() | {"$defs": closed})

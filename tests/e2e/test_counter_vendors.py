@@ -227,7 +227,8 @@ class Unitrace(CountersTest):
         self.assertIn("k.cpp:5, and waits for the load at /src/k.cpp:3", str(kernel["findings"]))
 
     def test_host_calls_are_no_kernels(self):
-        table = "Function, Calls, Time (ns), Time (%)\nzeInit, 1, 1000, 25\nzeEventHostSynchronize, 2, 3000, 75\n"
+        table = "Function, Calls, Time (ns), Time (%)\nzeInit, 1, 1000, 25\n"
+        table += "zeEventHostSynchronize, 2, 3000, 75\n"
         report = self.counters(table.encode())
         calls = [(row["name"], row["mean_us"], row["percent"]) for row in report["host_calls"]]
         self.assertEqual(calls, [("zeEventHostSynchronize", 1.5, 75), ("zeInit", 1, 25)])
@@ -264,10 +265,10 @@ class Real(CountersTest):
 
     def test_mixbench_goes_from_the_memory_roof_to_the_vector_unit(self):
         rules = {}
-        for kernel in self.counters(REAL / "rocprof_compute_mixbench")["kernels"]:
-            found = re.search(r"<(double|float|__half2), 256, 8u, (\d+)u>", kernel["name"])
+        for row in self.counters(REAL / "rocprof_compute_mixbench")["kernels"]:
+            found = re.search(r"<(double|float|__half2), 256, 8u, (\d+)u>", row["name"])
             if found:
-                rules.setdefault(found[1], {})[int(found[2])] = kernel["rule"]
+                rules.setdefault(found[1], {})[int(found[2])] = row["rule"]
         for sweep in rules.values():
             order = " ".join(rule for _, rule in sorted(sweep.items())) + " "
             self.assertRegex(order, "^(dram_bandwidth )+(compute )+$")

@@ -19,7 +19,7 @@ def contents(events):
             {k: v for k, v in event.items() if k not in REWRITTEN}, sort_keys=True, default=float
         )
         for event in events
-        if event["ph"] != "M" and event.get("cat") != "cross_rank"
+        if event["ph"] != "M" and event.get("cat") not in ("cross_rank", "memory_counter")
     )
 
 

@@ -12,7 +12,10 @@ MATMUL = (
     "bia:f32::blocked:ab::f0_mask2 dst:f16::blocked:ab::f0,attr-scales:src0:0:f32+wei:2:f32 "
     "attr-post-ops:eltwise_relu,,8x4:4x2,1.5"
 )
-OLD_REORDER = "exec,cpu,reorder,jit:uni,undef,src_f32::blocked:abcd:f0 dst_bf16:p:blocked:aBcd8b:f0,,,2x3x4x5,0.25"
+OLD_REORDER = (
+    "exec,cpu,reorder,jit:uni,undef,src_f32::blocked:abcd:f0 "
+    "dst_bf16:p:blocked:aBcd8b:f0,,,2x3x4x5,0.25"
+)
 LOG = f"onednn_verbose,v1,primitive,{MATMUL}\n".encode() * 2
 LOG += f"loss 0.3dnnl_verbose,{OLD_REORDER}\nonednn_verbose,create:cache_miss,cpu,x\n".encode() * 4
 

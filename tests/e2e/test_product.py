@@ -206,6 +206,7 @@ class Layout(TracerTest):
             ("analyze", EXAMPLE),
             ("triage", EXAMPLE),
             ("host", EXAMPLE),
+            ("memory", ROOT / "examples/memory/leak.json.gz"),
             ("diff", EXAMPLE, self.save(slower)),
             ("ranks", "job"),
             ("counters", counters / "basic.txt", "--gemm", "64x64x64:fp16"),

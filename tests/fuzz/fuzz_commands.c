@@ -9,6 +9,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *filter = size % 2 ? "--annotation=e" : "--device=0";
     RUN("host", first.path + strlen("0="), "--stacks", "--threads", "1",
         (char *)(size % 3 ? "--threshold=2" : filter));
+    RUN("memory", first.path + strlen("0="), "--threads", "1", "--by", size % 2 ? "line" : "phase");
+    RUN(size % 2 ? "host" : "analyze", first.path + strlen("0="), "--stacks", "--threads", "1",
+        "--format", "folded");
     close(first.descriptor);
     close(second.descriptor);
     return 0;

@@ -8,6 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "e2e"))
 import aie_encoder  # noqa: E402
+import allocator  # noqa: E402
 import chips  # noqa: E402
 import counter_files  # noqa: E402
 import formats  # noqa: E402
@@ -36,6 +37,7 @@ samples = [*test_dialects.SAMPLES, test_context.TRAINING, test_ticket.moe(1)]
 samples += [test_ascend.matmul(1, 10, 20, 30) + test_ascend.all_reduce(2, 200, 500)]
 samples += [test_graphs.Recording().capture([graph], 8).replay([graph]).events]
 samples += [test_graphs.Recording().eager(graph, 8).replay([graph]).events]
+samples += [allocator.simulate(1, steps=4, calls=2)[0]]
 seeds += [json.dumps(events).encode() for events in samples]
 seeds += [json.dumps(event).encode() for event in kit.small_trace()]
 seeds += [clean.replace(b"gemm", name) for name, _ in test_repairs.BAD_NAMES]

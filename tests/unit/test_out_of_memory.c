@@ -120,6 +120,30 @@ TEST(host_survives) {
                     0);
 }
 
+#define LEAK "examples/memory/leak.json.gz"
+
+TEST(memory_survives) {
+    assert_survives(WORDS("memory", LEAK, "--threads", "1", "--by", "phase"), 0);
+    assert_survives(WORDS("diff", LEAK, LEAK, "--threads", "1", "--metric", "memory"), 0);
+}
+
+TEST(flames_survive) {
+    assert_survives(WORDS("analyze", EXAMPLE, "--threads", "1", "--stacks", "--by", "module",
+                          "--format", "folded"),
+                    0);
+    assert_survives(WORDS("host", EXAMPLE, "--threads", "1", "--format", "folded"), 0);
+}
+
+TEST(queries_survive) {
+#ifndef TRACER_HAS_SQLITE
+    skip();
+#endif
+    assert_survives(WORDS("query", EXAMPLE, "--threads", "1", "--sql",
+                          "SELECT w.phase, sum(o.gpu_ns) FROM ops o CROSS JOIN work w "
+                          "ON w.op_id = o.id GROUP BY 1"),
+                    0);
+}
+
 TEST(pages_survive) {
     assert_survives(WORDS("triage", EXAMPLE, "--threads", "1", "--format", "html"), 0);
 }
@@ -318,4 +342,5 @@ RUN_TESTS(cmocka_unit_test(analyze_survives), cmocka_unit_test(context_survives)
           cmocka_unit_test(ranks_survive), cmocka_unit_test(processes_survive),
           cmocka_unit_test(joined_ranks_and_their_merge_survive), cmocka_unit_test(aie_survives),
           cmocka_unit_test(counters_survive), cmocka_unit_test(host_survives),
-          cmocka_unit_test(native_formats_survive))
+          cmocka_unit_test(native_formats_survive), cmocka_unit_test(memory_survives),
+          cmocka_unit_test(flames_survive), cmocka_unit_test(queries_survive))

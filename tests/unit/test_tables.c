@@ -44,6 +44,7 @@ TEST(columns_cover_each_member_of_a_row_once) {
     ASSERT_COVERS(table++, op_notes);
     ASSERT_COVERS(table++, op_costs);
     ASSERT_COVERS(table++, triton_kernels);
+    ASSERT_COVERS(table++, allocations);
     ASSERT_COVERS(table++, counted_ranges);
     ASSERT_COVERS(table++, comms);
     ASSERT_COVERS(table++, event_waits);

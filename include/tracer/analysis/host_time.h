@@ -2,6 +2,7 @@
 #ifndef TRACER_ANALYSIS_HOST_TIME_H
 #define TRACER_ANALYSIS_HOST_TIME_H
 
+#include "tracer/analysis/flame.h"
 #include "tracer/analysis/host_events.h"
 #include "tracer/analysis/schedule.h"
 
@@ -49,6 +50,7 @@ struct tr_thread_time {
  * by falling self time, and hold only the events that pass the filter. */
 struct tr_host_time {
     const struct tr_study *study;
+    struct tr_flame *flame; /* if not NULL, it gets the self times, with Python frames if any */
     tr_host_rows ops;
     tr_host_rows functions, background_functions; /* of the threads with ops, and of the others */
     TR_VEC(struct tr_thread_time) threads;

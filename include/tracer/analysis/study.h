@@ -89,6 +89,10 @@ uint32_t tr_step_of_work(const struct tr_study *study, uint32_t work);
  * TR_NONE stands for any, which gives the roots. The caller frees the result. */
 uint32_t *tr_outermost_ops(const struct tr_study *study, uint32_t name);
 
+/* For each span, the innermost op that encloses its start, or TR_NONE. The caller frees the result.
+ */
+uint32_t *tr_enclosing_ops(const struct tr_study *study, struct tr_spans spans);
+
 /* Every op, with parents before their children. */
 static inline uint32_t tr_op_in_order(const struct tr_study *study, size_t place) {
     const struct tr_attribution *attribution = &study->attribution;

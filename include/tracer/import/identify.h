@@ -11,7 +11,8 @@ enum tr_file_kind {
     TR_COUNTER_FILE = 4,
     TR_AIE_CAPTURE = 8,
     TR_AIE_TIMELINE = 16, /* the Chrome JSON of a capture, from tracer or from mlir-aie */
-    TR_ANY_KIND = 31
+    TR_ANY_KIND = 31,
+    TR_SAVED_PEAKS = 32 /* only to be wanted: reports of `memory` count as saved analyses */
 };
 
 struct tr_identity {
@@ -27,6 +28,9 @@ struct tr_identity {
 /* Looks at a regular file. Kinds that take a long search are sought only if they are `wanted`. */
 void tr_identify(const char *path, unsigned wanted, const struct tr_simd *simd,
                  struct tr_identity *identity);
+
+/* Whether it is a regular file that `tracer query` saved. */
+bool tr_is_saved_database_file(const char *path);
 
 /* Whether an output may take the place of what is at `path`: nothing, plain text, an output of
  * tracer, or a file of the `kinds` that the output has itself. */

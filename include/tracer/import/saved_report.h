@@ -15,9 +15,9 @@ enum tr_report_kind {
 };
 
 /* Reads the whole source. Only the last two kinds can be loaded; `error` says why another cannot.
- */
+ * If it `takes_peaks`, a report of `memory` counts as an analysis. */
 enum tr_report_kind tr_report_kind_of(struct tr_source *source, const struct tr_simd *simd,
-                                      struct tr_error *error);
+                                      bool takes_peaks, struct tr_error *error);
 bool tr_load_saved_report(struct tr_source *source, const struct tr_simd *simd,
                           struct tr_op_totals *totals, struct tr_error *error);
 

@@ -12,7 +12,7 @@ enum {
     TR_FIELD_OTHER,
     TR_FIELD_END,
     TR_FIRST_FIELD,
-    TR_MOST_FIELDS = 56
+    TR_MOST_FIELDS = 64
 };
 enum {
     TR_PATTERN_WORDS = 6,

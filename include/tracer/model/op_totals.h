@@ -91,6 +91,13 @@ struct tr_recomputation {
     bool is_known;
 };
 
+/* The most that was allocated on any one device. */
+struct tr_memory_peak {
+    int64_t bytes;    /* 0 if it is not known */
+    bool is_doubtful; /* the true peak may be higher */
+    bool is_wanted;   /* set it before the totals are filled */
+};
+
 /* Set `texts` and zero the rest. */
 struct tr_op_totals {
     struct tr_pool *texts;
@@ -104,8 +111,10 @@ struct tr_op_totals {
     int64_t steps;
     struct tr_step_times step_times;
     struct tr_step_mix mix; /* it comes with the step times */
+    struct tr_memory_peak memory;
     uint32_t selection[TR_SELECTIONS], by;
     bool partial, saved, is_from_triage;
+    bool lacks_ops; /* as a saved report of `memory` does */
 };
 
 /* The first device name of the first source that is not on `other`; empty if there is none. */

@@ -54,6 +54,7 @@ enum tr_need {
     TR_NEED_CLOCKS = 64,      /* what the files beside a chip's records say of its clock */
     TR_NEED_COUNTERS = 128,   /* the values in Kineto's ranges of counters */
     TR_NEED_RESOURCES = 256,  /* with the details: what kernels use, and Triton's settings */
+    TR_NEED_MEMORY = 512,
 };
 
 /* With TR_NEED_STACKS: what some ops record beside their shapes. */
@@ -167,6 +168,24 @@ struct tr_counter_range {
     uint32_t values; /* a JSON object */
 };
 
+/* No size in an event may exceed this, so that a few can be added. */
+#define TR_MOST_BYTES (INT64_C(1) << 60)
+
+/* With TR_NEED_MEMORY: an allocation, a free or a refused request. Its span is an instant. */
+struct tr_allocation {
+    struct tr_span span;
+    int64_t bytes;               /* negative for a free */
+    int64_t address;             /* 0 if not recorded */
+    int64_t allocated, reserved; /* the allocator's totals after it; -1 if not recorded */
+    int32_t device;              /* -1 for the host */
+    bool is_host, is_refused;
+};
+
+/* A c10::DeviceType. MKL-DNN's and IDEEP's tensors are on the host too. */
+static inline bool tr_is_host_device_type(int64_t type) {
+    return type == 0 || type == 2 || type == 5;
+}
+
 /* The key of a thread: a row of the timeline, on the host or on a device. */
 struct tr_thread {
     int64_t pid, tid;
@@ -227,7 +246,7 @@ struct tr_trace {
     TR_VEC(struct tr_op_note) op_notes;
     TR_VEC(struct tr_op_cost) op_costs;
     TR_VEC(struct tr_triton_kernel) triton_kernels;
-
+    TR_VEC(struct tr_allocation) allocations;
     TR_VEC(struct tr_counter_range) counted_ranges;
     TR_VEC(struct tr_comm) comms;
     TR_VEC(struct tr_event_wait) event_waits;

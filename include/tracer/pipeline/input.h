@@ -27,6 +27,9 @@ void tr_input_free(struct tr_input *input);
 /* Adds the step times of a ranked study, if the request needs them. False when memory ran out. */
 bool tr_add_step_times(const struct tr_request *request, struct tr_study *study,
                        struct tr_op_totals *totals);
+/* The same for the peak of memory. */
+bool tr_add_memory_peak(const struct tr_request *request, struct tr_study *study,
+                        struct tr_op_totals *totals);
 
 /* Finds the op that the user typed. */
 bool tr_focus_on_typed(struct tr_study *study, const char *typed, struct tr_focus *focus,

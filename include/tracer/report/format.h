@@ -14,6 +14,8 @@ struct tr_figure {
 struct tr_figure tr_format_count(uint64_t count);
 /* 850 ns, 7.500 µs, 45.612 ms, 1.204 s */
 struct tr_figure tr_format_time(int64_t nanoseconds);
+/* 512 B, 1.50 KiB, 1.95 GiB */
+struct tr_figure tr_format_bytes(int64_t bytes);
 /* 68.25%, or "-" for null */
 struct tr_figure tr_format_percent(struct tr_value percent);
 

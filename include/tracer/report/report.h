@@ -18,10 +18,12 @@ enum tr_type {
     TR_JSON,        /* a valid JSON value, as recorded */
     TR_COUNTED,     /* an amount */
     TR_NUMBER,      /* an id, or another integer whose digits are not grouped */
+    TR_BYTES,       /* an amount that may be negative */
     TR_TIME,        /* nanoseconds; microseconds in data */
     TR_TIME_CHANGE, /* these two show their sign */
     TR_PERCENT_CHANGE,
     TR_PERCENT,
+    TR_EXACT_REAL, /* with all its digits */
     TR_REAL,
     TR_FLAG,
     TR_TABLE,
@@ -49,6 +51,7 @@ struct tr_column {
     const struct tr_columns *children; /* of a table, a record or a list */
     bool is_optional; /* for a table or a list: JSON may have null, as it may for any other type */
     unsigned source;  /* free for a view, to say what fills the column */
+    bool is_always_shown; /* also when all its values are null */
 };
 
 /* The top-level fields of a command's report, for the JSON Schema. They come in groups, since
@@ -100,6 +103,7 @@ enum tr_block_kind {
     TR_TITLE,
     TR_HEADING,
     TR_SUBHEADING,
+    TR_ANSWER, /* the sentence that a report leads with */
     TR_NOTE,
     TR_BULLET,
     TR_ALERT,   /* what no reader may miss */
@@ -116,6 +120,8 @@ enum tr_chart {
     TR_HISTOGRAM, /* from, to, count */
     TR_ROOFLINE,  /* name, x, y, weight; and a guide of name, height, slope */
     TR_HEAT_MAP,  /* lane, place, value */
+    TR_COURSE,    /* from, to, then amounts that hold in that time */
+    TR_FLAME,     /* frame, depth, total, self; each row is followed by its children */
 };
 
 enum tr_medium {

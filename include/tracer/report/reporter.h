@@ -21,7 +21,7 @@ struct tr_reporter {
 };
 
 extern const struct tr_reporter tr_text_reporter, tr_json_reporter, tr_csv_reporter,
-    tr_markdown_reporter, tr_html_reporter, tr_xlsx_reporter;
+    tr_markdown_reporter, tr_html_reporter, tr_folded_reporter, tr_xlsx_reporter;
 
 /* For a file that is no report, but carries a part of one. */
 void tr_write_json_record(struct tr_output *output, const struct tr_table *record);

@@ -28,6 +28,11 @@ struct tr_str tr_describe_noise(struct tr_report *report, const struct tr_step_d
 /* Warns where a server's steps are not compared like with like. */
 void tr_warn_of_mix(struct tr_report *report, const struct tr_diff_view *view);
 
+/* Why a side has no peak of memory. Empty if both have one. */
+struct tr_str tr_describe_peak_lack(struct tr_report *report, const struct tr_op_totals *sides);
+void tr_view_memory_diff(struct tr_report *report, const struct tr_op_totals *sides);
+
+extern const struct tr_columns tr_memory_diff_fields;
 extern const struct tr_outline tr_diff_outline;
 
 #endif

@@ -104,8 +104,8 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
                                     .survey =
                                         tr_survey_for(request, TR_TRACE_FILE | TR_AIE_CAPTURE)};
     batch.survey.noted = TR_COUNTER_FILE;
-    request->load.needs =
-        TR_NEED_COMMS | TR_NEED_CLOCKS | TR_NEED_HOST | TR_NEED_DETAILS | TR_NEED_RANKING;
+    request->load.needs = TR_NEED_COMMS | TR_NEED_CLOCKS | TR_NEED_HOST | TR_NEED_DETAILS |
+                          TR_NEED_MEMORY | TR_NEED_RANKING;
     struct tr_outputs outputs;
     enum tr_exit code = TR_EXIT_FAILURE;
     if (prepare(&batch, &outputs, error) && find_files(&batch, error) &&

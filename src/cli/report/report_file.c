@@ -43,8 +43,10 @@ void tr_write_all_formats(const struct tr_report_batch *batch, const char *subfo
     bool made = (!path.failed || tr_out_of_memory(&error)) && tr_make_folder(path.items, &error);
     for (size_t i = 0; made && (reporter = tr_reporter_at(i)); i++) {
         bool is_csv = reporter == &tr_csv_reporter;
-        size_t files = is_csv ? report->sheets.count
-                              : reporter != &tr_text_reporter && reporter != &tr_markdown_reporter;
+        size_t files = is_csv
+                           ? report->sheets.count
+                           : reporter != &tr_text_reporter && reporter != &tr_markdown_reporter &&
+                                 reporter != &tr_folded_reporter;
         for (size_t sheet = 0; sheet < files; sheet++) {
             struct tr_error own = {0};
             path.count = folder_size;
@@ -99,11 +101,13 @@ static void write_reports(const struct tr_report_batch *batch, size_t index, str
     struct tr_outcome *outcome = &batch->outcomes[index];
     struct tr_triage triage = {.options = batch->triage};
     struct tr_kernel_summary kernels = {0};
+    struct tr_memory memory = {study, .filter = &batch->request->filter};
     struct tr_report report = {0};
     if (tr_run_triage(batch->request, study, &triage, error) &&
-        (tr_summarize_kernels(study, triage.options.short_kernel, &kernels) ||
+        ((tr_summarize_kernels(study, triage.options.short_kernel, &kernels) &&
+          tr_measure_memory(&memory)) ||
          tr_out_of_memory(error))) {
-        tr_view_trace_report(&report, &triage, &kernels);
+        tr_view_trace_report(&report, &triage, &kernels, &memory);
         tr_note_report(outcome, &report);
         note_figures(outcome, &report, &triage);
         tr_write_all_formats(batch, batch->subfolders[index], &report, outcome);
@@ -111,6 +115,7 @@ static void write_reports(const struct tr_report_batch *batch, size_t index, str
             tr_out_of_memory(error);
     }
     tr_report_free(&report);
+    tr_memory_free(&memory);
     tr_kernel_summary_free(&kernels);
     tr_triage_free(&triage);
 }

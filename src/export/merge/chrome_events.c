@@ -6,6 +6,10 @@
 #include "tracer/json/number.h"
 #include "tracer/json/writer.h"
 
+#include <inttypes.h>
+
+#define MEMORY_COUNTER "\"memory_counter\""
+
 enum {
     PHASE = TR_FIRST_FIELD,
     CATEGORY,
@@ -31,6 +35,7 @@ static const struct tr_key keys[] = {
 
 enum entry_kind {
     EVENT,
+    COUNTER, /* an event that the input lacks */
     PROCESS_NAME,
     PROCESS_LABELS,
     PROCESS_ORDER,
@@ -143,6 +148,7 @@ static bool starts_with(const char *value, const char *prefix) {
 /* Names and orders are written anew, once the rank's rows are known. */
 static bool keep_label(struct tr_rewriter *part, struct tr_thread thread) {
     static const char *const names[ENTRY_KINDS][2] = {{"", ""},
+                                                      {"", ""},
                                                       {"\"process_name\"", "name"},
                                                       {"\"process_labels\"", "labels"},
                                                       {"\"process_sort_index\"", "sort_index"},
@@ -216,6 +222,31 @@ static void write_event(struct tr_rewriter *part, struct tr_row_key key, int64_t
     part->failed |= !TR_PUSH(&part->entries, entry);
 }
 
+/* Perfetto draws a track for each of its arguments. */
+static void write_memory_counter(struct tr_rewriter *part, struct tr_row_key key, int64_t time) {
+    static const char *const names[] = {"Device Type", "Device Id", "Total Allocated",
+                                        "Total Reserved"};
+    int64_t numbers[TR_COUNT(names)];
+    for (size_t i = 0; i < TR_COUNT(names); i++) {
+        const char *value = tr_json_member(&part->lexer, part->values[ARGS], names[i]);
+        if (!value || !tr_json_any_id(&part->lexer, value, &numbers[i]) ||
+            (i != 1 && numbers[i] < 0))
+            return;
+    }
+    struct tr_buf *to = &part->text;
+    tr_append_time(to, ",\"ts\":", time);
+    tr_buf_puts(to, ",\"ph\":\"C\",\"cat\":" MEMORY_COUNTER ",\"name\":");
+    if (tr_is_host_device_type(numbers[0]))
+        tr_buf_printf(to, "\"Host memory\",\"args\":{\"allocated\":%" PRId64 "}}", numbers[2]);
+    else
+        tr_buf_printf(to,
+                      "\"GPU %" PRId64 " memory\",\"args\":{\"allocated\":%" PRId64
+                      ",\"reserved\":%" PRId64 "}}",
+                      numbers[1], numbers[2], numbers[3]);
+    part->failed |=
+        !TR_PUSH(&part->entries, ((struct entry){COUNTER, row_of(part, key), (int64_t)to->count}));
+}
+
 static void rewrite(struct tr_rewriter *part) {
     const char *const *values = part->values;
     char phase = (char)(values[PHASE] && *values[PHASE] == '"' ? values[PHASE][1] : 0);
@@ -229,6 +260,7 @@ static void rewrite(struct tr_rewriter *part) {
             part->file, tr_row_owner(owners, key.thread, start, TR_MAX(duration, -1)));
     const struct tr_rows *rows = part->rows;
     if (!part->copied.count || !rows->merger->is_wanted[rows->place] ||
+        (phase == 'C' && starts_with(values[CATEGORY], MEMORY_COUNTER)) || /* it is made anew */
         (phase == 'M' && keep_label(part, key.thread)))
         return;
     bool is_timed = start >= rows->cycle->origin && (phase != 'X' || duration >= 0);
@@ -253,6 +285,8 @@ static void rewrite(struct tr_rewriter *part) {
     bool drifts = is_timed && rows->merger->job->ranks[rows->place].clock.drift != 0;
     write_event(part, key, merged,
                 drifts ? tr_merged_time(rows, start + duration) - merged : duration, phase);
+    if (phase == 'i' && is_timed && starts_with(values[NAME], "\"[memory]\""))
+        write_memory_counter(part, key, merged);
 }
 
 static uint32_t share_text(struct tr_rows *rows, const struct tr_rewriter *part, int64_t id) {
@@ -291,17 +325,17 @@ static bool join(void *whole, void *argument, struct tr_error *error) {
     for (const struct entry *entry = part->entries.items;
          entry && entry < part->entries.items + part->entries.count; entry++) {
         struct known_row *row = &part->known.items[entry->row];
-        if (entry->kind != EVENT || !row->merged.pid)
+        if (entry->kind > COUNTER || !row->merged.pid)
             join_label(row->rows, part, entry);
         if (entry->kind == EVENT && !row->merged.pid)
             row->merged = tr_merged_row(row->rows, row->key);
         failed |= row->rows->failed;
-        if (entry->kind != EVENT)
+        if (entry->kind > COUNTER)
             continue;
         tr_buf_append(tr_begin_event(merger, row->merged),
                       (struct tr_str){part->text.items + from, (size_t)entry->value - from});
         from = (size_t)entry->value;
-        merger->events++;
+        merger->events += entry->kind == EVENT;
     }
     merger->left_out += part->left_out;
     merger->moved += part->moved;

@@ -119,6 +119,8 @@ const char *tr_parse_args(struct tr_event_parser *parser, struct tr_lexer *lexer
     struct tr_member member = {text, &members->start};
     if (TR_UNLIKELY(parser->needs & TR_NEED_COMMS) && parser->event.role != TR_ROLE_RUNTIME)
         tr_clear_comm(&parser->event.comm);
+    if (TR_UNLIKELY(parser->needs & TR_NEED_MEMORY))
+        tr_clear_memory_args(&parser->event);
     if (TR_UNLIKELY(parser->needs & TR_NEED_RESOURCES))
         tr_clear_resources(&parser->event);
     while ((member = tr_members_next(members, lexer, member)).at) {

@@ -67,6 +67,7 @@ void tr_event_parser_init(struct tr_event_parser *parser, struct tr_trace *trace
     parser->no_args = (struct tr_event_args){
         .device = TR_NO_NUMBER, .stream = TR_NO_NUMBER, .sequence = TR_NO_NUMBER};
     tr_clear_resources(&parser->event);
+    tr_clear_memory_args(&parser->event);
     tr_choose_arg_keys(parser);
     parser->members.keys = event_keys;
 
@@ -167,11 +168,13 @@ TR_ALWAYS_INLINE struct tr_member parse_thread(struct tr_event_parser *parser,
 }
 
 /* A `B` of any category is needed, to know which span each `E` ends. */
-static bool is_kept(const struct tr_event *event) {
+static bool is_kept(const struct tr_event_parser *parser) {
+    const struct tr_event *event = &parser->event;
     if (event->phase == 'X')
         return event->role != TR_ROLE_IGNORED;
     return event->phase == 'B' || event->phase == 'E' || event->phase == 'M' ||
-           tr_is_async_work(event) || (event->role == TR_ROLE_SLICE && !tr_is_flow(event));
+           tr_is_async_work(event) || (event->role == TR_ROLE_SLICE && !tr_is_flow(event)) ||
+           (parser->needs & TR_NEED_MEMORY && tr_is_instant(event));
 }
 
 static bool is_decided(const struct tr_event *event) {
@@ -251,7 +254,7 @@ const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexe
         case CATEGORY:
             at = member.glue->field == PHASE ? parse_phase(parser, lexer, at)
                                              : parse_category(parser, lexer, at);
-            if (at && may_skip && is_decided(event) && !is_kept(event)) {
+            if (at && may_skip && is_decided(event) && !is_kept(parser)) {
                 const char *stop = lexer->simd->container_end(at);
                 if (TR_LIKELY(*stop == '}')) {
                     event->text = tr_str_between(text, stop + 1);
@@ -291,7 +294,7 @@ const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexe
                 at = pass_args(lexer, waiting_args = at);
             else if (*at == '{' && event->role == TR_ROLE_FRAME_TIME)
                 at = pass_args(lexer, at);
-            else if (*at == '{' && is_kept(event))
+            else if (*at == '{' && is_kept(parser))
                 at = tr_parse_args(parser, lexer, at);
             else
                 at = tr_json_value(lexer, at);
@@ -305,7 +308,7 @@ const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexe
         seen |= 1U << member.glue->field;
     }
     if (!member.at ||
-        (waiting_args && is_kept(event) && !tr_parse_args(parser, lexer, waiting_args)))
+        (waiting_args && is_kept(parser) && !tr_parse_args(parser, lexer, waiting_args)))
         return NULL;
     event->text = tr_str_between(text, member.at);
     return member.at;

@@ -102,6 +102,11 @@ struct tr_event_args {
     int64_t graph_node, forward_thread, sequence; /* the last is TR_NO_NUMBER if absent */
 };
 
+/* -1 is a number that is not recorded, and TR_NO_NUMBER such a size. */
+struct tr_memory_args {
+    int64_t bytes, address, allocated, reserved, device_type, device;
+};
+
 /* Its pointers are into the event's text. */
 struct tr_event {
     char phase; /* 0 if absent */
@@ -119,7 +124,16 @@ struct tr_event {
     /* With TR_NEED_RESOURCES, if the event has arguments. */
     struct tr_kernel_resources resources;
     struct tr_triton_kernel triton;
+    struct tr_memory_args memory; /* with TR_NEED_MEMORY, of an instant */
 };
+
+static inline void tr_clear_memory_args(struct tr_event *event) {
+    event->memory = (struct tr_memory_args){TR_NO_NUMBER, 0, -1, -1, -1, -1};
+}
+
+static inline bool tr_is_instant(const struct tr_event *event) {
+    return event->phase == 'i' || event->phase == 'I';
+}
 
 static inline void tr_clear_resources(struct tr_event *event) {
     event->resources = (struct tr_kernel_resources){-1, -1, -1};

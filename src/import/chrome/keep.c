@@ -247,6 +247,8 @@ bool tr_part_keep(void *argument, uint64_t offset, struct tr_error *error) {
         if (event->phase == 'X' ? event->role != TR_ROLE_IGNORED
                                 : event->phase == 'B' || event->phase == 'E')
             keep_span(part, offset);
+        else if (part->parser.needs & TR_NEED_MEMORY && tr_is_instant(event))
+            tr_part_keep_memory_event(part, offset);
         else if (!event->phase &&
                  (tr_role_is_typed_span(event->role) || event->duration != TR_NO_TIME))
             tr_defects_add(&part->builder.defects, TR_UNUSABLE_EVENT, offset);

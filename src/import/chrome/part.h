@@ -117,5 +117,7 @@ void tr_name_scoped_op(struct tr_builder *builder, struct tr_work *work, uint32_
 
 /* Splits each of the trace's processes that has several host pids, by the evidence of its ids. */
 bool tr_split_by_hosts(struct tr_builder *builder);
+/* Stores the instant in hand if it is an allocation, a free or a refusal. */
+void tr_part_keep_memory_event(struct tr_part *part, uint64_t offset);
 
 #endif

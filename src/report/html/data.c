@@ -39,6 +39,8 @@ static void write_cell(struct writer *writer, enum tr_type type, struct tr_value
         write_table(writer, value.table);
     } else if (type == TR_PERCENT || type == TR_PERCENT_CHANGE || type == TR_REAL) {
         tr_buf_printf(writer->to, "%.9g", value.real);
+    } else if (type == TR_EXACT_REAL) {
+        tr_append_datum(writer->to, type, value);
     } else if (tr_type_is_numeric(type)) {
         tr_json_append_fixed(writer->to, value.integer, 0);
     } else {
@@ -73,6 +75,8 @@ static void write_schema(struct writer *writer, struct tr_str key) {
                                         [TR_JSON] = "json",
                                         [TR_COUNTED] = "count",
                                         [TR_NUMBER] = "number",
+                                        [TR_BYTES] = "bytes",
+                                        [TR_EXACT_REAL] = "number",
                                         [TR_TIME] = "time",
                                         [TR_TIME_CHANGE] = "timeChange",
                                         [TR_PERCENT_CHANGE] = "percentChange",

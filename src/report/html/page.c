@@ -106,11 +106,10 @@ static void write_plain_table(struct page *page, const struct tr_table *table) {
 }
 
 static void write_figure(struct page *page, const struct tr_block *block) {
-    static const char *const charts[] = {[TR_BARS] = "bars",
-                                         [TR_AREAS] = "areas",
-                                         [TR_HISTOGRAM] = "histogram",
-                                         [TR_ROOFLINE] = "roofline",
-                                         [TR_HEAT_MAP] = "heatMap"};
+    static const char *const charts[] = {
+        [TR_BARS] = "bars",         [TR_AREAS] = "areas",      [TR_HISTOGRAM] = "histogram",
+        [TR_ROOFLINE] = "roofline", [TR_HEAT_MAP] = "heatMap", [TR_COURSE] = "course",
+        [TR_FLAME] = "flame"};
     tr_buf_printf(page->to, "<figure data-draw=\"%s\" data-rows=\"%zu\">",
                   block->kind == TR_ROWS ? "rows" : charts[block->chart],
                   TR_MIN(block->row_limit, block->table->row_count));
@@ -155,6 +154,7 @@ static void write_block(struct page *page, const struct tr_report *report,
         page->in_article = true;
         write_words(page, "<article><h3>", block, "</h3>\n");
         break;
+    case TR_ANSWER:
     case TR_NOTE:
     case TR_BULLET:
         write_words(page, block->kind == TR_NOTE ? "<p>" : "<p class=\"bullet\">", block, "</p>\n");
