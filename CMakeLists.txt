@@ -62,9 +62,10 @@ list(FILTER column_sources INCLUDE REGEX "src/(views/.*|report/[a-z_]+)\\.c$")
 set_property(SOURCE ${column_sources} APPEND PROPERTY COMPILE_OPTIONS -Wno-missing-field-initializers)
 
 # Templates are compiled in, as lists of bytes.
+file(GLOB page_parts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
+  src/report/html/*.css src/report/html/*.js)
 foreach(template import/op_models/built_in.txt export/reproducer.py export/reproducer_plan.py
-    report/html/page.css report/html/values.js
-    report/html/tables.js report/html/charts.js report/html/page.js)
+    ${page_parts})
   get_filename_component(name ${template} NAME)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${template})
   file(READ src/${template} bytes HEX)

@@ -152,6 +152,14 @@ static void stack_sum(const struct tr_study *study, const struct tr_group *chose
     }
 }
 
+enum tr_view_by tr_flame_roots(const struct tr_study *study) {
+    for (size_t op = 0; op < study->origins.count; op++) {
+        if (study->origins.items[op].arrays[TR_MODULE_PATH])
+            return TR_BY_MODULE;
+    }
+    return TR_BY_OP;
+}
+
 bool tr_find_gpu_flame(struct tr_study *study, struct tr_flame_choice choice,
                        struct tr_flame *flame) {
     const struct tr_trace *trace = &study->trace;

@@ -6,7 +6,6 @@
 #include "tracer/model/nesting.h"
 #include "tracer/model/timeline_order.h"
 
-#define MODULE_PREFIX "nn.Module: "
 /* Keeps the paths of a runaway recursion from taking quadratic memory. */
 enum {
     LONGEST_PATH = 2000
@@ -23,7 +22,7 @@ enum frame_kind {
 static enum frame_kind kind_of(struct tr_str name) {
     static const char *const plumbing[] = {"torch/", "<", "contextlib.py", "functools.py",
                                            "torch_guard.py"};
-    if (tr_str_starts_with(name, MODULE_PREFIX))
+    if (tr_str_starts_with(name, TR_MODULE_MARK))
         return MODULE;
     for (size_t i = 0; i < TR_COUNT(plumbing); i++) {
         if (tr_str_starts_with(name, plumbing[i]) && !tr_str_starts_with(name, "<stdin>") &&
@@ -122,7 +121,7 @@ static void set_path(struct tr_trace *trace, struct module_calls *calls, uint32_
     if (path->count < LONGEST_PATH) {
         tr_buf_puts(path, path->count ? "/" : "");
         tr_buf_append(path, tr_str_after(tr_text(trace, trace->frames.items[row].name),
-                                         strlen(MODULE_PREFIX)));
+                                         strlen(TR_MODULE_MARK)));
     }
     calls->paths[row] = tr_pool_intern(&trace->strings, tr_buf_text(path));
     if (is_forward)

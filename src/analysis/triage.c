@@ -201,6 +201,7 @@ static bool look_at_time(void *context) {
         tr_judge(&triage->schedule, &triage->wall,
                  (struct tr_verdict_thresholds){options->kernel_bound, options->host_bound,
                                                 options->long_gap});
+    triage->path.keeps_pieces = options->is_drawn;
     return tr_find_critical_path(&triage->schedule, &triage->wall, &triage->path) &&
            tr_find_stakes(&triage->schedule, &triage->path, options->short_kernel,
                           &triage->stakes) &&
@@ -230,6 +231,7 @@ void tr_triage_free(struct tr_triage *triage) {
     tr_wall_time_free(&triage->wall);
     tr_batch_table_free(&triage->batches);
     tr_critical_path_free(&triage->path);
+    tr_flame_free(&triage->flame);
     tr_comm_summary_free(&triage->comm);
     tr_study_calls_free(&triage->calls);
     tr_study_calls_free(&triage->unfiltered_calls);

@@ -7,7 +7,7 @@ struct sweep {
     struct tr_device_wall *device;
     struct tr_tile *tile, *end; /* the first that is not done, and one past the last */
     struct tr_gap_walk walk;
-    struct tr_idle_listener listener;
+    struct tr_time_listener listener;
 };
 
 /* Keeps what the findings need to know of idle time. */
@@ -27,9 +27,15 @@ static struct tr_tile *tile_in(struct sweep *sweep, int64_t *start, int64_t end)
     return sweep->tile;
 }
 
-static void charge_busy(struct sweep *sweep, enum tr_cause cause, int64_t start, int64_t end) {
-    for (struct tr_tile *tile; (tile = tile_in(sweep, &start, end)); start = TR_MIN(end, tile->end))
+static void charge_busy(struct sweep *sweep, enum tr_cause cause, int64_t start, int64_t end,
+                        uint32_t work) {
+    for (struct tr_tile *tile; (tile = tile_in(sweep, &start, end));
+         start = TR_MIN(end, tile->end)) {
         tile->causes[cause] += TR_MIN(end, tile->end) - start;
+        if (sweep->listener.hear_work)
+            sweep->listener.hear_work(sweep->listener.context, cause, start, TR_MIN(end, tile->end),
+                                      work);
+    }
 }
 
 static void tally_piece(void *context, const struct tr_idle_piece *piece, int64_t gap) {
@@ -79,7 +85,7 @@ static void divide_device(const struct tr_schedule *schedule, struct sweep *swee
     const struct tr_device_time *device = sweep->device->all;
     int64_t now = INT64_MIN, ends[] = {INT64_MIN, INT64_MIN, INT64_MIN},
             last_end = INT64_MIN; /* by class */
-    uint32_t last = TR_NONE;
+    uint32_t last = TR_NONE, enders[TR_COUNT(ends)] = {0};
     for (size_t i = 0; i <= device->count && sweep->tile < sweep->end; i++) {
         tr_prefetch_work(schedule->study, &schedule->all->order, device->first + i);
         uint32_t row = i < device->count ? schedule->all->order.items[device->first + i] : TR_NONE;
@@ -88,7 +94,7 @@ static void divide_device(const struct tr_schedule *schedule, struct sweep *swee
         for (unsigned class = 0; class < TR_COUNT(ends); class ++) {
             int64_t until = TR_MIN(ends[class], next);
             if (until > now) {
-                charge_busy(sweep, (enum tr_cause) class, now, until);
+                charge_busy(sweep, (enum tr_cause) class, now, until, enders[class]);
                 now = until;
             }
         }
@@ -97,6 +103,7 @@ static void divide_device(const struct tr_schedule *schedule, struct sweep *swee
         now = next;
         if (span) {
             uint8_t class = schedule->all->classes[device->first + i];
+            enders[class] = tr_span_end(span) > ends[class] ? row : enders[class];
             ends[class] = TR_MAX(ends[class], tr_span_end(span));
             last = tr_span_end(span) >= last_end ? row : last;
             last_end = TR_MAX(last_end, tr_span_end(span));
@@ -105,7 +112,7 @@ static void divide_device(const struct tr_schedule *schedule, struct sweep *swee
 }
 
 void tr_divide_time(const struct tr_schedule *schedule, struct tr_device_wall *device,
-                    struct tr_tile *tiles, size_t count, struct tr_idle_listener listener) {
+                    struct tr_tile *tiles, size_t count, struct tr_time_listener listener) {
     divide_device(schedule,
                   &(struct sweep){device,
                                   tiles,
@@ -132,7 +139,7 @@ bool tr_find_wall_time(const struct tr_schedule *schedule, struct tr_wall_time *
             return false;
         struct tr_device_wall *device = &wall->devices.items[i];
         tr_divide_time(schedule, device, wall->tiles.items + device->first, device->count,
-                       (struct tr_idle_listener){tally_piece, &tally});
+                       (struct tr_time_listener){tally_piece, &tally, NULL});
     }
     for (size_t i = 0; i < wall->tiles.count; i++) {
         wall->total =

@@ -25,8 +25,9 @@ static bool read_inputs(struct analysis *analysis, const struct tr_command_line 
                         struct tr_request *request, struct tr_error *error) {
     struct tr_input *input = &analysis->input;
     bool stacks = line->values[TR_OPT_STACKS];
-    request->load.needs =
-        stacks || tr_view_needs_origins(analysis->regrouping.by) ? TR_NEED_STACKS : 0;
+    bool needs_modules = tr_view_needs_origins(analysis->regrouping.by) ||
+                         analysis->outputs.reporter == &tr_html_reporter;
+    request->load.needs = stacks ? TR_NEED_STACKS : needs_modules ? TR_NEED_MODULES : 0;
     bool done = tr_read_sum(request, tr_operands(line),
                             line->values[TR_OPT_BY] ? &analysis->regrouping : NULL, input, error);
     for (size_t i = 1; i < input->failures.count; i++)
@@ -101,6 +102,8 @@ static bool find_flame(struct analysis *analysis, struct tr_error *error) {
     const struct tr_analyze_view *view = &analysis->view;
     struct tr_flame_choice choice = {analysis->regrouping.by, view->origins != NULL,
                                      view->focus ? view->focus->calls : NULL, view->reason};
+    if (analysis->outputs.reporter == &tr_html_reporter && !view->regrouping && !view->origins)
+        choice.by = tr_flame_roots(view->study);
     return !tr_outputs_draw(&analysis->outputs) ||
            tr_find_gpu_flame(&analysis->input.study, choice, &analysis->flame) ||
            tr_out_of_memory(error);
@@ -154,7 +157,7 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
                                  input->failures.items[0])
                     .data;
         tr_view_analyze(&report, &analysis.view);
-        tr_view_flame(&report, &analysis.flame, "GPU time, from the outermost call to the kernel",
+        tr_view_flame(&report, &analysis.flame, TR_GPU_FLAME,
                       analysis.outputs.reporter == &tr_folded_reporter);
         if (line->values[TR_OPT_MIN_ATTRIBUTED])
             judge(&analysis.gate, &analysis.input.study, &report);

@@ -297,7 +297,7 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
                                             &comparison.mix};
     comparison.groups.by = (enum tr_view_by)line->numbers[TR_OPT_BY];
     request->load.needs = TR_NEED_HOST | TR_NEED_STEP_TIMES;
-    request->load.needs |= tr_view_needs_origins(comparison.groups.by) ? TR_NEED_STACKS : 0;
+    request->load.needs |= tr_view_needs_origins(comparison.groups.by) ? TR_NEED_MODULES : 0;
     request->load.needs |= metric_of(line) == TR_GATE_ON_MEMORY ? TR_NEED_MEMORY : 0;
     if (check_usage(line, error) && tr_parse_tree_shape(line, &comparison.groups.shape, error) &&
         tr_outputs_prepare(&outputs, line, &tr_text_reporter, error) &&

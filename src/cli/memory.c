@@ -11,8 +11,9 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
                                .by = (enum tr_memory_by)line->numbers[TR_OPT_MEMORY_BY]};
     struct tr_report report = {0};
     request->finds_capture = false; /* a replay allocates nothing */
-    request->load.needs =
-        TR_NEED_MEMORY | (tr_memory_needs_origins(memory.by) ? TR_NEED_STACKS : 0);
+    request->load.needs = TR_NEED_MEMORY | (memory.by == TR_MEMORY_BY_LINE     ? TR_NEED_STACKS
+                                            : memory.by == TR_MEMORY_BY_MODULE ? TR_NEED_MODULES
+                                                                               : 0);
     if (tr_outputs_prepare(&outputs, line, &tr_text_reporter, error) &&
         tr_read_trace(request, line->operands.items[0], &input, error) &&
         (tr_measure_memory(&memory) || tr_out_of_memory(error))) {

@@ -25,11 +25,14 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
     struct tr_triage triage = {0};
     struct tr_report report = {0};
     const struct tr_group *chosen = NULL;
-    request->load.needs =
-        TR_NEED_HOST | TR_NEED_COMMS | (line->values[TR_OPT_STACKS] ? TR_NEED_STACKS : 0);
-    if (tr_outputs_prepare(&outputs, line, &tr_text_reporter, error) &&
-        tr_parse_triage_options(line, &triage.options, error) &&
-        tr_read_trace(request, line->operands.items[0], &input, error) &&
+    bool is_ready = tr_outputs_prepare(&outputs, line, &tr_text_reporter, error) &&
+                    tr_parse_triage_options(line, &triage.options, error);
+    triage.options.is_drawn = is_ready && tr_outputs_draw(&outputs);
+    request->load.needs = TR_NEED_HOST | TR_NEED_COMMS |
+                          (line->values[TR_OPT_STACKS] ? TR_NEED_STACKS
+                           : triage.options.is_drawn   ? TR_NEED_MODULES
+                                                       : 0);
+    if (is_ready && tr_read_trace(request, line->operands.items[0], &input, error) &&
         choose(&input, line->values[TR_OPT_OP], &chosen, error) &&
         tr_run_triage(request, &input.study, &triage, error)) {
         tr_view_triage(&report, &triage, chosen);

@@ -110,3 +110,11 @@ size_t tr_trace_row_count(const struct tr_trace *trace) {
         count += table->holds_events ? tr_model_rows_at(trace, table->offset)->count : 0;
     return count;
 }
+
+bool tr_records_python(const struct tr_trace *trace) {
+    for (size_t i = 0; i < trace->categories.count; i++) {
+        if (tr_str_is_nocase(tr_text(trace, trace->categories.items[i].name), "python_function"))
+            return true;
+    }
+    return false;
+}

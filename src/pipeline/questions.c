@@ -54,7 +54,10 @@ bool tr_run_triage(const struct tr_request *request, struct tr_study *study,
     triage->options.models = request->models;
     triage->options.is_comm_name = comm_names;
     tr_detect_roof(study, &triage->options.roof);
-    bool done = comm_names && tr_study_find_parents(study) && tr_triage(triage);
+    bool done = comm_names && tr_study_find_parents(study) && tr_triage(triage) &&
+                (!triage->options.is_drawn ||
+                 tr_find_gpu_flame(study, (struct tr_flame_choice){.by = tr_flame_roots(study)},
+                                   &triage->flame));
     triage->options.is_comm_name = NULL;
     free(comm_names);
     return done || tr_out_of_memory(error);

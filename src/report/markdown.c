@@ -91,7 +91,7 @@ static void write_facts(struct page *page, const struct tr_table *record) {
 
 static void write_words(struct page *page, const struct tr_block *block) {
     static const char *const openings[] = {
-        [TR_TITLE] = "# ", [TR_HEADING] = "## ", [TR_SUBHEADING] = "### ", [TR_ANSWER] = "",
+        [TR_TITLE] = "# ", [TR_HEADING] = "## ", [TR_SUBHEADING] = "### ",
         [TR_NOTE] = "",    [TR_BULLET] = "- ",   [TR_ALERT] = "> **"};
     if (block->kind == TR_COMMAND) { /* no fence can close within a line that starts otherwise */
         tr_buf_puts(page->to, "```sh\n");

@@ -95,7 +95,9 @@ void tr_report_warn(struct tr_report *report, const tr_warnings *warnings) {
 
 static void add_block(struct tr_report *report, struct tr_block block) {
     block.place = report->place;
-    block.place.only = block.kind == TR_CHART ? TR_ON_SCREEN : block.place.only;
+    block.place.only = block.kind == TR_CHART || block.kind == TR_POINTER || block.kind == TR_ANSWER
+                           ? TR_ON_SCREEN
+                           : block.place.only;
     report->failed |= !TR_PUSH(&report->blocks, block);
 }
 
@@ -118,6 +120,23 @@ void tr_report_note(struct tr_report *report, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     tr_report_say(report, TR_NOTE, format_text(report, format, arguments), TR_STR(""));
+    va_end(arguments);
+}
+
+void tr_report_answer(struct tr_report *report, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    tr_report_say(report, TR_ANSWER, format_text(report, format, arguments), TR_STR(""));
+    va_end(arguments);
+}
+
+void tr_report_caption(struct tr_report *report, const char *format, ...) {
+    enum tr_medium medium = report->place.only;
+    va_list arguments;
+    va_start(arguments, format);
+    report->place.only = TR_ON_SCREEN;
+    tr_report_say(report, TR_NOTE, format_text(report, format, arguments), TR_STR(""));
+    report->place.only = medium;
     va_end(arguments);
 }
 

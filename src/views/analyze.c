@@ -86,6 +86,15 @@ static void show_rankings(struct tr_report *report, const struct tr_analyze_view
         tr_show_recomputation(report, view->regrouping);
 }
 
+static void show_answer(struct tr_report *report, const struct tr_study *study) {
+    const struct tr_group *top = study->ranking.groups.items;
+    tr_report_say(report, TR_ANSWER,
+                  tr_report_printf(report, "The largest part of the GPU's %s, %s, belongs to ",
+                                   tr_format_time(study->ranking.total.time).text,
+                                   tr_format_percent(tr_share_value(study, top->tally.time)).text),
+                  tr_group_title(report, top));
+}
+
 static bool any_texts(const struct tr_ranking *ranking) {
     for (size_t i = 0; i < ranking->groups.count; i++) {
         if (tr_variants_have_texts(&ranking->groups.items[i]))
@@ -101,8 +110,8 @@ static void show_hints(struct tr_report *report, const struct tr_analyze_view *v
     if (!any_texts(&study->ranking) && !study->replayed.inferred_launches)
         tr_report_note(report,
                        "No shapes were recorded; profile with record_shapes=True to get them.");
-    if ((view->origins || view->modules) && study->origins.count && !study->trace.frames.count &&
-        !study->replayed.inferred_launches)
+    if ((view->origins || view->modules) && study->origins.count &&
+        !tr_records_python(&study->trace) && !study->replayed.inferred_launches)
         tr_report_note(report,
                        "No Python frames were recorded; profile with with_stack=True to get them.");
     tr_view_replay_hint(report, study);
@@ -246,6 +255,7 @@ void tr_view_analyze(struct tr_report *report, const struct tr_analyze_view *vie
     tr_view_header(report, study);
     tr_view_status(report);
     if (study->ranking.groups.count) {
+        show_answer(report, study);
         show_rankings(report, view);
         show_hints(report, view);
     }

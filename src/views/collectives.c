@@ -97,12 +97,13 @@ static struct tr_table *wait_table(struct tr_report *report, const struct tr_ran
         int64_t start =
             is_placed ? tr_common_time(&rank->clock, one->call->start) - collective->first_start
                       : 0;
+        bool is_proven = start && tr_earliest_start(job, one) > first_started_by;
         TR_TABLE_ADD(report, waits, tr_integer_value(rank->number),
                      tr_integer_value(tr_time_in_call(one->call)),
                      tr_known_value(tr_known_wait(job, collective, one)),
-                     is_placed ? tr_integer_value(start) : TR_NULL,
-                     start ? tr_integer_value(tr_earliest_start(job, one) > first_started_by)
-                           : TR_NULL);
+                     is_placed ? tr_uncertain_if(start && !is_proven, tr_integer_value(start))
+                               : TR_NULL,
+                     start ? tr_integer_value(is_proven) : TR_NULL);
     }
     return waits;
 }
@@ -117,6 +118,7 @@ static void add_collective(struct tr_report *report, struct tr_table *table,
             size = tr_group_size(&job->ranks[best->rank], call, collective->count),
             last = aligned ? job->ranks[collective->last->rank].number : -1;
     bool last_is_proven = aligned && tr_last_is_proven(job, collective);
+    bool skew_is_proven = aligned && tr_earliest_start(job, collective->last) > first_started_by;
     bool has_rate = measured && collective->transfer > 0 && call->bytes >= 0;
     double rate = has_rate ? (double)call->bytes / (double)collective->transfer : 0;
     TR_TABLE_ADD(
@@ -127,10 +129,8 @@ static void add_collective(struct tr_report *report, struct tr_table *table,
         tr_known_value(call->bytes), aligned ? tr_integer_value(collective->first_start) : TR_NULL,
         measured ? tr_integer_value(collective->transfer) : TR_NULL,
         measured ? tr_integer_value(total_wait(job, collective)) : TR_NULL,
-        aligned ? tr_integer_value(collective->skew) : TR_NULL,
-        aligned ? tr_integer_value(tr_earliest_start(job, collective->last) > first_started_by)
-                : TR_NULL,
-        tr_known_value(last),
+        aligned ? tr_uncertain_if(!skew_is_proven, tr_integer_value(collective->skew)) : TR_NULL,
+        aligned ? tr_integer_value(skew_is_proven) : TR_NULL, tr_known_value(last),
         aligned ? tr_text_value(
                       tr_report_printf(report, "%" PRId64 "%s", last, last_is_proven ? "" : "?"))
                 : TR_NULL,
@@ -186,6 +186,9 @@ static void chart_waits(struct tr_report *report, const struct tr_rank_set *job,
                 TR_TABLE_ADD(report, map, rank, number, wait, kind);
         }
     }
+    if (map && map->row_count)
+        tr_report_caption(report, "The darker a cell, the longer that rank waited in that "
+                                  "collective. A pale row is a rank that the others wait for.");
     tr_report_chart(report, TR_HEAT_MAP, map, NULL);
     report->place.only = TR_ON_SCREEN;
     if (places < table->row_count || lanes < job->count)

@@ -122,7 +122,7 @@ static void add_exposures(struct tr_report *report, const struct tr_comm_summary
     tr_report_table(report, &tr_comm_summary_fields, "exposed_comm", table);
     if (!summary->exposed)
         return;
-    tr_report_heading(report, "Exposed communication, by collective and phase");
+    tr_report_heading(report, TR_EXPOSURE_HEADING);
     tr_show_top(report, table, MOST_ROWS_SHOWN, "row", "the JSON has all");
 }
 

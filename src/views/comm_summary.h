@@ -5,6 +5,8 @@
 #include "tracer/analysis/comm_summary.h"
 #include "tracer/report/report.h"
 
+#define TR_EXPOSURE_HEADING "Exposed communication, by collective and phase"
+
 /* Adds `tr_comm_summary_fields`, and their sheets. */
 void tr_view_comm_summary(struct tr_report *report, const struct tr_comm_summary *summary);
 /* Adds those and `tr_stage_fields`. */

@@ -17,7 +17,8 @@ enum {
         {"change_us", "Change", TR_TIME_CHANGE, "New less base"},                                  \
         {"change_percent", "%", TR_PERCENT_CHANGE, "Of the base"},                                 \
         {"base_calls", NULL, TR_REAL, "Calls before; launches for kernels and unattributed work"}, \
-        {"new_calls", NULL, TR_REAL, "Likewise after"}, {NULL, calls_title, TR_WORDS, "Both"},     \
+        {"new_calls", NULL, TR_REAL, "Likewise after"},                                            \
+        {NULL, calls_title, TR_WORDS, "How many, before and after"},                               \
         {"calls_effect_us", NULL, TR_TIME_CHANGE, "The change that the number of calls explains"}, \
         {"speed_effect_us", NULL, TR_TIME_CHANGE, "The rest: the change in time for each call"}, { \
         "cause", "Cause", TR_WORDS, "The larger of the two, or added, removed or replaced"         \
@@ -295,6 +296,17 @@ static void add_sources(struct tr_report *report, const struct tr_diff_view *vie
     tr_report_rows(report, sources, SIZE_MAX);
 }
 
+static void show_answer(struct tr_report *report, const struct tr_diff_view *view) {
+    struct tr_change step = tr_step_change(view->steps);
+    if (view->steps->is_known)
+        tr_report_answer(report, "The mean step went from %s. %s.",
+                         tr_describe_change(report, &step).data,
+                         tr_describe_noise(report, view->steps).data);
+    else if (report->status != TR_SKIPPED)
+        tr_report_answer(report, "GPU time%s went from %s.", view->per_step ? " for one step" : "",
+                         tr_describe_change(report, &view->diff->total).data);
+}
+
 void tr_view_diff(struct tr_report *report, const struct tr_diff_view *view) {
     const struct tr_diff *diff = view->diff;
     struct tr_table *total = TR_TABLE_NEW(report, total_columns);
@@ -306,6 +318,7 @@ void tr_view_diff(struct tr_report *report, const struct tr_diff_view *view) {
     const struct tr_table *batches = tr_view_mix(report, view);
     struct tr_step_tables step_tables = tr_view_step_diff(report, view);
     add_change(report, total, tr_words_value("total"), &diff->total, (struct tr_values){0});
+    show_answer(report, view);
     tr_report_heading(report, view->per_step ? "Total GPU time, for one step" : "Total GPU time");
     tr_report_note(report, "%s.", tr_describe_change(report, &diff->total).data);
     add_groups(report, view);

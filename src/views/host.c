@@ -121,6 +121,8 @@ static void show_header(struct tr_report *report, const struct tr_host_time *tim
 static void show_ranking(struct tr_report *report, const char *heading,
                          const struct tr_table *whole, const struct tr_table *folded) {
     tr_report_heading(report, heading);
+    tr_report_caption(
+        report, "Self is a row's time less that of the calls inside it, and the share is of that.");
     tr_report_chart(report, TR_BARS, whole, NULL);
     report->place.only = TR_ON_PAPER;
     tr_report_rows(report, folded, SIZE_MAX);
@@ -185,17 +187,9 @@ static void add_functions(struct tr_report *report, const struct tr_host_view *v
     }
 }
 
-static bool records_frames(const struct tr_trace *trace) {
-    for (size_t i = 0; i < trace->categories.count; i++) {
-        if (tr_str_is(tr_text(trace, trace->categories.items[i].name), "python_function"))
-            return true;
-    }
-    return false;
-}
-
 static void show_hints(struct tr_report *report, const struct tr_host_view *view) {
     const struct tr_host_time *time = view->time;
-    bool has_frames = records_frames(&time->study->trace), has_shapes = false;
+    bool has_frames = tr_records_python(&time->study->trace), has_shapes = false;
     for (size_t i = 0; !has_shapes && i < time->ops.count; i++)
         has_shapes = tr_host_op_has_shapes(time, time->ops.items[i].name);
     if (time->by_shapes.count && !has_shapes)
@@ -230,6 +224,13 @@ void tr_view_host(struct tr_report *report, const struct tr_host_view *view) {
     tr_report_child_sheet(report, "thread_ops", threads, "thread", "ops");
 
     show_header(report, time);
+    if (rows.count && !chosen)
+        tr_report_say(
+            report, TR_ANSWER,
+            tr_report_printf(
+                report, "The largest part of the host's time, %s, is spent in ",
+                tr_format_percent(tr_percent_value(rows.items->times.self, time->all.self)).text),
+            tr_text(&time->study->trace, rows.items->name));
     if (rows.count)
         show_ranking(report, "Host time by name", ops,
                      chosen ? ops : tr_host_op_table(report, time, rows, view->threshold));

@@ -1,10 +1,14 @@
 /* A job's steps: each one's slowest rank, and how the mean step divides on each rank. */
 #include "alignment.h"
+#include "cause_bars.h"
 #include "stragglers.h"
 #include "tracer/views/work_tables.h"
 
+#include <inttypes.h>
+
 enum {
-    MOST_STEPS_SHOWN = 12
+    MOST_STEPS_SHOWN = 12,
+    MOST_BARS = 64
 };
 
 static const struct tr_column step_columns[] = {
@@ -37,6 +41,8 @@ static const struct tr_column wall_columns[] = {
     {"host_us", "Host", TR_TIME, "Idles while the host does anything else"},
     {"device_gaps_us", "Gaps", TR_TIME, "Idles though its next work was launched"},
     {"set_aside_us", "Other", TR_TIME, "Idles for the profiler, or for an unknown reason"},
+    {NULL, "Wait", TR_TIME,
+     "Its waiting for other ranks. That lies within Comm, or is hidden under Compute"},
     {"breakdown", NULL, TR_TABLE, "The same by cause", TR_COLUMNS_OF(cause_columns)},
 };
 
@@ -71,7 +77,8 @@ static void add_steps(struct tr_report *report, const struct tr_rank_set *job,
     }
 }
 
-static void add_rank(struct tr_report *report, struct tr_table *table, const struct tr_rank *rank) {
+static void add_rank(struct tr_report *report, struct tr_table *table, const struct tr_rank *rank,
+                     const struct tr_rank_wait *wait) {
     const struct tr_rank_profile *profile = &rank->profile;
     size_t steps = TR_MAX(profile->steps.count, 1);
     int64_t limits[TR_LIMITS] = {0};
@@ -87,27 +94,35 @@ static void add_rank(struct tr_report *report, struct tr_table *table, const str
         report, table, tr_integer_value(rank->number), tr_count_value(profile->steps.count),
         tr_mean_value(profile->wall, steps), tr_mean_value(limits[TR_LIMIT_COMPUTE], steps),
         tr_mean_value(limits[TR_LIMIT_COMMUNICATION], steps),
+
         tr_mean_value(limits[TR_LIMIT_COPY], steps), tr_mean_value(limits[TR_LIMIT_INPUT], steps),
         tr_mean_value(limits[TR_LIMIT_HOST], steps),
         tr_mean_value(limits[TR_LIMIT_DEVICE_GAPS], steps),
-        tr_mean_value(limits[TR_LIMIT_NONE], steps), tr_table_value(causes));
+        tr_mean_value(limits[TR_LIMIT_NONE], steps),
+        wait->collectives ? tr_mean_value(wait->time, steps) : TR_NULL, tr_table_value(causes));
 }
 
 void tr_view_job_steps(struct tr_report *report, const struct tr_rank_set *job,
                        const struct tr_straggling *found) {
-    struct tr_table *table = TR_TABLE_NEW(report, wall_columns);
+    struct tr_table *table = TR_TABLE_NEW(report, wall_columns), *bars = tr_cause_bars_new(report);
     size_t rows = 0, marked = 0;
     for (const struct tr_rank *rank = job->ranks; rank < job->ranks + job->count; rank++) {
         if (!rank->profile.wall)
             continue;
-        add_rank(report, table, rank);
-        rows++;
+        add_rank(report, table, rank, &found->waits[rank - job->ranks]);
+        if (rows++ < MOST_BARS)
+            tr_add_cause_bar(report, bars, tr_report_printf(report, "Rank %" PRId64, rank->number),
+                             rank->profile.causes, TR_MAX(rank->profile.steps.count, 1));
         marked += rank->profile.steps.count > 0;
     }
     tr_report_table(report, &tr_job_step_fields, "wall_time", table);
     if (rows) {
         tr_report_heading(report, marked ? "The mean step, by rank and cause"
                                          : "Wall time, by rank and cause");
+        tr_report_chart(report, TR_STACKED, bars, NULL);
+        tr_report_caption(
+            report, "A rank that the others wait for shows less communication than they do.%s",
+            rows > MOST_BARS ? " Only the first ranks are drawn." : "");
         tr_show_top(report, table, TR_MOST_RANKS_SHOWN, "rank", "the JSON has all");
     }
     add_steps(report, job, found);

@@ -57,6 +57,7 @@ static void add_ranks(struct tr_report *report, const struct tr_rank_set *job,
     tr_report_table(report, &own_fields, "ranks", table);
     if (job->count) {
         tr_report_heading(report, "Ranks");
+        tr_report_caption(report, "Totals over each rank's whole capture.");
         tr_show_top(report, table, TR_MOST_RANKS_SHOWN, "rank", "the JSON has all");
     }
 }

@@ -101,6 +101,9 @@ struct tr_roofline_values tr_roofline_values(struct tr_report *report,
             mark ? tr_text_value(tr_report_printf(report, "%s, %s", roofline->bound, mark))
                  : values.bound;
     }
+    values.flops.is_uncertain = values.bytes.is_uncertain = values.flops_per_byte.is_uncertain =
+        values.tflops.is_uncertain = values.gb_per_s.is_uncertain = values.percent.is_uncertain =
+            cost->basis != TR_EXACT;
     return values;
 }
 

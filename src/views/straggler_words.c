@@ -175,8 +175,25 @@ static void say_estimate(struct tr_report *report, const struct tr_rank_set *job
                                                      : "");
 }
 
+static void say_answer(struct tr_report *report, const struct tr_rank_set *job,
+                       const struct tr_straggling *found) {
+    const struct tr_straggler *first = found->stragglers.items;
+    if (found->pattern == TR_ROTATING)
+        tr_report_answer(report, "The ranks take turns being slow, so no one node is to blame.");
+    else if (found->pattern && found->pattern != TR_ONE_LATE_START)
+        tr_report_answer(report, "Rank %" PRId64 " holds the others back by %s %s%s.",
+                         job->ranks[first->rank].number, per_step(found, first->cost).text,
+                         period(found),
+                         found->stragglers.count > 1 ? ", and it is not the only late one" : "");
+    else
+        tr_report_answer(report, found->has_enough_evidence
+                                     ? "No rank holds the others back again and again."
+                                     : "There is too little evidence to name a slow rank.");
+}
+
 void tr_say_stragglers(struct tr_report *report, const struct tr_rank_set *job,
                        const struct tr_straggling *found, const struct tr_table *stragglers) {
+    say_answer(report, job, found);
     if (!found->collectives) {
         tr_report_heading(report, "Too little evidence for a straggler");
         tr_report_note(report, "%s",

@@ -2,6 +2,7 @@
 #include "tracer/analysis/filter.h"
 #include "tracer/base/sort.h"
 #include "tracer/report/format.h"
+#include "tracer/views/flame.h"
 #include "tracer/views/overview.h"
 #include "tracer/views/work_tables.h"
 #include "triage_parts.h"
@@ -245,9 +246,10 @@ static void add_steps(struct tr_report *report, const struct tr_triage *triage) 
     if (!shown || !shown->row_count)
         return;
     tr_report_heading(report, "Steps");
+    tr_report_caption(report, "Each step's wall time, and how it divides.");
     tr_show_top(report, shown, MOST_STEPS, "step", "the JSON has all");
     if (later_outliers && later_outliers->row_count) {
-        tr_report_note(report, "Among those, these stand out:");
+        tr_report_note(report, "Among the later steps, these stand out:");
         tr_show_top(report, later_outliers, MOST_STEPS, "outlier", "the JSON has all");
     }
 }
@@ -316,8 +318,11 @@ static void add_idle(struct tr_report *report, const struct tr_triage *triage) {
                     triage->judgement.verdict
                         ? idle_table(report, triage->idle, triage->span - triage->busy)
                         : TR_TABLE_NEW(report, idle_columns));
-    if (gaps && gaps->row_count)
-        tr_report_heading(report, "The longest gaps");
+    if (gaps && gaps->row_count) {
+        tr_report_heading(report, TR_GAPS_HEADING);
+        tr_report_caption(
+            report, "Stretches in which a GPU ran nothing, and where the host was meanwhile.");
+    }
     add_table(report, "gaps", gaps, 2 * (size_t)TR_LONGEST_GAPS);
 }
 
@@ -349,7 +354,7 @@ static void add_launches(struct tr_report *report, const struct tr_triage *triag
     }
     tr_report_field(report, &tr_timeline_fields, "launch", tr_table_value(record));
     if (triage->judgement.verdict) {
-        tr_report_heading(report, "Launches and copies");
+        tr_report_heading(report, TR_LAUNCHES_HEADING);
         tr_report_facts(report, record);
     }
     add_table(report, "copies", copies, SIZE_MAX);
@@ -367,12 +372,14 @@ void tr_view_triage_sections(struct tr_report *report, const struct tr_triage *t
     report->place = (struct tr_place){TR_ANYWHERE, TR_FINDINGS_ORDER};
     const struct tr_table *findings = tr_view_findings(report, triage, chosen);
     size_t blocks = report->blocks.count;
+    report->place.screen_order = TR_BATCHES_ORDER;
     struct tr_batch_tables batches = tr_view_batches(report, &triage->batches);
-    report->place = (struct tr_place){TR_ANYWHERE, TR_ACTIVITY_ORDER};
-    if (triage->judgement.verdict) {
+    report->place = (struct tr_place){TR_ON_SCREEN, TR_TIMELINE_ORDER};
+    if (triage->judgement.verdict && triage->options.is_drawn)
+        tr_chart_timeline(report, triage);
+    report->place = (struct tr_place){TR_ANYWHERE, TR_STEPS_ORDER};
+    if (triage->judgement.verdict)
         tr_report_heading(report, "GPU activity, from its first work to its last");
-        tr_chart_activity(report, triage);
-    }
     add_devices(report, triage);
     add_steps(report, triage);
     report->place = (struct tr_place){0};
@@ -383,8 +390,9 @@ void tr_view_triage_sections(struct tr_report *report, const struct tr_triage *t
     if (chosen) /* people who go into one op have seen the model's tables */
         report->blocks.count = blocks;
     tr_view_triage_ops(report, triage, chosen);
-    report->place = (struct tr_place){TR_ON_SCREEN, TR_ROOFLINE_ORDER};
-    tr_chart_rooflines(report, triage, chosen);
+    report->place = (struct tr_place){TR_ON_SCREEN, TR_FLAME_ORDER};
+    if (!chosen)
+        tr_view_flame(report, &triage->flame, TR_GPU_FLAME, false);
     report->place = (struct tr_place){0};
     tr_report_sheet(report, "findings", findings);
     tr_report_sheet(report, "breakdown", breakdown);

@@ -206,6 +206,43 @@ static void show_limit(struct tr_report *report, const struct tr_triage *triage)
                        tr_plural(triage->schedule.all->order.count));
 }
 
+/* For a reader who has never seen tracer. */
+static void show_answer(struct tr_report *report, const struct tr_triage *triage) {
+    static const char *const limits[TR_LIMITS] = {
+        "something that the trace does not show",
+        "its kernels: the GPU computes",
+        "communication: the GPU does nothing else",
+        "copies: the GPU does nothing else",
+        "its input: the GPU waits for the data loader",
+        "the host: the GPU waits",
+        "gaps between kernels: the GPU idles with work launched"};
+    const struct tr_judgement *judgement = &triage->judgement;
+    int64_t unknown = judgement->counted[TR_CAUSE_UNKNOWN];
+    if (unknown > judgement->judged / 5 || !judgement->limit)
+        tr_report_answer(report,
+                         "What limits this run is uncertain: the trace does not show why the GPU "
+                         "idles for %s of the time.",
+                         tr_format_percent(tr_percent_value(unknown, judgement->judged)).text);
+    else
+        tr_report_answer(
+            report, "%s %s for %s of the time%s.",
+            judgement->verdict == TR_MIXED ? "No one thing limits this run. Look first at"
+                                           : "This run is limited by",
+            limits[judgement->limit],
+            tr_format_percent(
+                tr_percent_value(judgement->limits[judgement->limit], judgement->judged))
+                .text,
+            judgement->judged < triage->wall.total ? " that is not set aside below" : "");
+    if (is_thin(triage))
+        tr_report_answer(
+            report, "The evidence is thin, so record several whole steps before you act on it.");
+    struct tr_table *bar = tr_cause_bars_new(report);
+    size_t steps = count_steps(&triage->wall);
+    tr_add_cause_bar(report, bar, steps > 1 ? TR_STR("The mean step") : TR_STR("Wall time"),
+                     triage->wall.causes, TR_MAX(steps, 1));
+    tr_report_chart(report, TR_STACKED, bar, NULL);
+}
+
 static void show_basis(struct tr_report *report, const struct tr_triage *triage) {
     const struct tr_judgement *judgement = &triage->judgement;
     const struct tr_triage_options *options = &triage->options;
@@ -278,12 +315,12 @@ struct tr_table *tr_view_answer(struct tr_report *report, const struct tr_triage
     if (!judgement->verdict)
         return breakdown;
     tr_report_heading(report, titles[judgement->verdict]);
+    show_answer(report, triage);
     show_step(report, triage);
-    show_limit(report, triage);
     report->place.only = TR_ON_PAPER;
+    show_limit(report, triage);
     tr_show_top(report, breakdown, rows_to_show(wall), "cause", "each is under 0.5%");
     report->place.only = TR_ANYWHERE;
-    tr_report_chart(report, TR_BARS, breakdown, NULL);
     show_basis(report, triage);
     return breakdown;
 }

@@ -107,10 +107,14 @@ struct tr_batch_tables tr_view_batches(struct tr_report *report,
     tr_report_field(report, &tr_batch_fields, "batches", tr_table_value(batches));
     if (table->rows.count < 2 * table->batch_count) { /* some phase has several batches */
         tr_report_heading(report, "Steps by phase");
+        tr_report_caption(report, "A server's steps: prefill reads prompts, and decode makes one "
+                                  "token for each request.");
         tr_report_rows(report, phases, SIZE_MAX);
     }
     if (table->batch_count) {
         tr_report_heading(report, "Steps by phase and batch");
+        tr_report_caption(report,
+                          "Steps that are alike, the most GPU time first. Open a row for its ops.");
         tr_show_top(report, batches, TOP_BATCHES, "row", "the JSON has all");
     }
     return (struct tr_batch_tables){phases, batches};

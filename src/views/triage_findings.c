@@ -271,14 +271,6 @@ static void append_figure(struct tr_buf *to, char letter, const void *context) {
                                         : tr_cause_title(finding->cause));
 }
 
-static bool has_python_frames(const struct tr_trace *trace) {
-    for (size_t i = 0; i < trace->categories.count; i++) {
-        if (tr_str_is_nocase(tr_text(trace, trace->categories.items[i].name), "python_function"))
-            return true;
-    }
-    return false;
-}
-
 static struct tr_str evidence_of(struct tr_report *report, const struct tr_triage *triage,
                                  const struct tr_finding *finding) {
     struct tr_buf text = {0};
@@ -287,7 +279,7 @@ static struct tr_str evidence_of(struct tr_report *report, const struct tr_triag
         (struct tr_blanks){
             append_figure, &(struct evidence){triage, finding, shortened(report, finding->subject)},
             .keeps_brackets = finding->subject.size > 0, .keeps_braces = finding->count > 0});
-    if (finding->code == TR_FOUND_IDLE && has_python_frames(&triage->study->trace))
+    if (finding->code == TR_FOUND_IDLE && tr_records_python(&triage->study->trace))
         tr_buf_puts(&text, " The trace has Python stacks, and recording those slows the host.");
     return tr_report_take(report, &text);
 }
@@ -331,6 +323,26 @@ static struct tr_str next_command(struct tr_report *report, const struct tr_stud
     return tr_report_take(report, &text);
 }
 
+/* The page drops a pointer to a section that it lacks. */
+static void point_to_evidence(struct tr_report *report, const struct tr_finding *finding) {
+    enum tr_finding_code code = finding->code;
+    const char *table = code == TR_FOUND_SYNC ? TR_SYNCS_HEADING
+                        : code == TR_FOUND_EXPOSED_COPIES || code == TR_FOUND_SHORT_KERNELS
+                            ? TR_LAUNCHES_HEADING
+                        : code == TR_FOUND_EXPOSED_COMM ? TR_EXPOSURE_HEADING
+                        : code < TR_FOUND_EXPOSED_COMM  ? TR_GAPS_HEADING
+                                                        : TR_RANKING_HEADING;
+    struct tr_str row = code == TR_FOUND_GRAPH_REPLAY ? TR_STR("(unattributed: graph_replay)")
+                        : code == TR_FOUND_OUTSIDE_OP ? TR_STR("(unattributed: outside_op)")
+                        : wordings[code].is_on_op || code == TR_FOUND_SYNC ? finding->subject
+                                                                           : TR_STR("");
+    if (code <= TR_FOUND_EXPOSED_COPIES)
+        tr_report_say(report, TR_POINTER, TR_STR(TR_TIMELINE_HEADING), TR_STR(""));
+    tr_report_say(report, TR_POINTER, tr_str_of(table), row);
+    if (code == TR_FOUND_UNDER_ROOF || code == TR_FOUND_AT_ROOF)
+        tr_report_say(report, TR_POINTER, TR_STR(TR_ROOFLINE_HEADING), row);
+}
+
 struct tr_table *tr_view_findings(struct tr_report *report, const struct tr_triage *triage,
                                   const struct tr_group *chosen) {
     struct tr_table *table = TR_TABLE_NEW(report, finding_columns);
@@ -356,6 +368,7 @@ struct tr_table *tr_view_findings(struct tr_report *report, const struct tr_tria
                       shortened(report, op));
         tr_report_say(report, TR_NOTE, evidence, TR_STR(""));
         tr_report_note(report, "%s", levers[finding->lever]);
+        point_to_evidence(report, finding);
         tr_report_say(report, TR_COMMAND, TR_STR(""), command);
     }
     tr_report_field(report, &tr_finding_fields, "findings", tr_table_value(table));

@@ -174,7 +174,9 @@ static void add_syncs(struct tr_report *report, const struct tr_triage *triage) 
     tr_report_table(report, &tr_host_side_fields, "syncs", table);
     if (!triage->syncs.count)
         return;
-    tr_report_heading(report, "Synchronizations");
+    tr_report_heading(report, TR_SYNCS_HEADING);
+    tr_report_caption(report, "The calls in which the host waited for the GPU, by who asked. Cost "
+                              "is the GPU's idle time that the wait caused.");
     tr_show_top(report, table, TOP_SYNCS, "row", "the JSON has all");
 }
 

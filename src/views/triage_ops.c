@@ -144,7 +144,9 @@ static void add_op(struct tr_report *report, struct tr_table *table, const struc
                  tr_share_value(triage->study, op->tally.time), tr_integer_value(op->tally.time),
                  is_op ? tr_count_value(op->calls) : TR_NULL, tr_count_value(op->tally.launches),
                  is_op ? tr_percent_value(time->covered, triage->span) : TR_NULL, speedup,
-                 time->under_roof ? tr_integer_value(time->recoverable) : TR_NULL,
+                 time->under_roof
+                     ? tr_uncertain_if(time->basis != TR_EXACT, tr_integer_value(time->recoverable))
+                     : TR_NULL,
                  tr_integer_value(time->modelled), tr_integer_value(time->above_roof),
                  TR_INFERRED_VALUES(&op->tally), tr_integer_value(op->tally.inferred_time),
                  tr_table_value(kernels), tr_table_value(variants),
@@ -226,11 +228,12 @@ static void view_modelled(struct tr_report *report, const struct tr_triage *tria
             : tr_report_printf(report, ": %s an exact one, %s an estimate and %s a bound",
                                tr_format_percent(exact).text, tr_format_percent(estimate).text,
                                tr_format_percent(bound).text);
-    tr_report_note(report,
-                   "%s of the attributed time has a model. That is %s of all GPU time%.*s. A "
-                   "variant is kernel-bound if its kernel time exceeds its host time.",
+    tr_report_note(report, "%s of the attributed time has a model. That is %s of all GPU time%.*s.",
                    tr_format_percent(attributed).text, tr_format_percent(all).text,
                    TR_STR_ARGS(parts));
+    report->place.only = TR_ON_PAPER;
+    tr_report_note(report, "A variant is kernel-bound if its kernel time exceeds its host time.");
+    report->place.only = TR_ANYWHERE;
 }
 
 static void view_utilization(struct tr_report *report, const struct tr_triage *triage) {
@@ -256,10 +259,9 @@ static void view_utilization(struct tr_report *report, const struct tr_triage *t
 void tr_view_triage_ops(struct tr_report *report, const struct tr_triage *triage,
                         const struct tr_group *chosen) {
     const struct tr_study *study = triage->study;
-    report->place = (struct tr_place){TR_ON_SCREEN, TR_RANKING_ORDER};
-    if (study->ranking.groups.count)
-        tr_report_heading(report, "GPU time by op");
     size_t blocks = report->blocks.count;
+    report->place = (struct tr_place){TR_ON_SCREEN, TR_ROOFLINE_ORDER};
+    tr_report_heading(report, TR_ROOFLINE_HEADING);
     report->place.only = TR_ON_PAPER;
     tr_report_heading(report, "Ops, by Amdahl's bound");
     report->place.only = TR_ANYWHERE;
@@ -269,6 +271,9 @@ void tr_view_triage_ops(struct tr_report *report, const struct tr_triage *triage
         tr_report_note(report,
                        "Here the span includes the long gap; --step or --window leaves it out.");
     tr_view_roof(report, &triage->options.roof);
+    report->place.only = TR_ON_SCREEN;
+    if (triage->options.is_drawn)
+        tr_chart_rooflines(report, triage, chosen);
     report->place.only = TR_ON_PAPER;
     show_ops(report, triage, chosen);
     if (!study->ranking.attributed.launches)
@@ -291,6 +296,12 @@ void tr_view_triage_ops(struct tr_report *report, const struct tr_triage *triage
         add_op(report, ops, triage, op, kernels, variants);
         if (shown++ < TOP_OPS)
             show_op(report, triage, op, narrow, chosen ? SIZE_MAX : TOP_ROWS);
+    }
+    report->place = (struct tr_place){TR_ON_SCREEN, TR_RANKING_ORDER};
+    if (study->ranking.groups.count) {
+        tr_report_heading(report, TR_RANKING_HEADING);
+        tr_report_caption(report, "Each op owns the time of the kernels that it launched itself. "
+                                  "Open a row for its kernels and shapes.");
     }
     tr_chart_ranking(report, study, all);
     tr_report_field(report, &tr_triage_op_fields, "ops", tr_table_value(ops));

@@ -2,6 +2,7 @@
 #ifndef TRACER_VIEWS_TRIAGE_PARTS_H
 #define TRACER_VIEWS_TRIAGE_PARTS_H
 
+#include "cause_bars.h"
 #include "comm_summary.h"
 #include "roofline_tables.h"
 #include "tracer/views/op_rows.h"
@@ -27,8 +28,6 @@ struct tr_value tr_stated_value(int64_t count);
 /* Null if either is not known. */
 struct tr_value tr_ratio_value(double part, double whole);
 
-/* Such as "data loading". */
-const char *tr_cause_title(enum tr_cause cause);
 /* The causes that have time, the largest first. `steps` may be 0. */
 struct tr_table *tr_cause_table(struct tr_report *report, const int64_t *causes, int64_t total,
                                 size_t steps);
@@ -45,17 +44,28 @@ extern const struct tr_columns tr_cause_columns, tr_answer_fields, tr_host_side_
 /* Everything after the title. */
 void tr_view_triage_sections(struct tr_report *report, const struct tr_triage *triage,
                              const struct tr_group *chosen);
-void tr_chart_activity(struct tr_report *report, const struct tr_triage *triage);
+void tr_chart_timeline(struct tr_report *report, const struct tr_triage *triage);
 void tr_chart_rooflines(struct tr_report *report, const struct tr_triage *triage,
                         const struct tr_group *chosen);
 
+/* What findings point to. */
+#define TR_TIMELINE_HEADING "Timeline"
+#define TR_RANKING_HEADING "GPU time by op"
+#define TR_GAPS_HEADING "The longest gaps"
+#define TR_SYNCS_HEADING "Synchronizations"
+#define TR_LAUNCHES_HEADING "Launches and copies"
+#define TR_ROOFLINE_HEADING "Roofline"
+
 /* A page leads with these, in this order. */
 enum {
-    TR_VERDICT_ORDER = -5,
+    TR_VERDICT_ORDER = -8,
     TR_FINDINGS_ORDER,
+    TR_TIMELINE_ORDER,
+    TR_BATCHES_ORDER,
     TR_RANKING_ORDER,
-    TR_ACTIVITY_ORDER,
-    TR_ROOFLINE_ORDER
+    TR_FLAME_ORDER,
+    TR_ROOFLINE_ORDER,
+    TR_STEPS_ORDER
 };
 
 #endif

@@ -1,7 +1,11 @@
-import re
+"""A page as a whole: its lead, its links, its layouts and its keyboard."""
 
-from browser import evaluate, needs_browser
-from kit import EXAMPLE, TracerTest, call, kernel, launch, op, small_trace
+import re
+import subprocess
+
+import jobs
+from kit import EXAMPLE, SHARED, annotation, call, needs_real_traces, op, small_trace
+from pages import BrowserTest, PageTest
 
 HOSTILE = [
     "</script><script>faults.push('ran')</script>",
@@ -9,20 +13,16 @@ HOSTILE = [
     "<!--<script>",
     "\"'&amp; onmouseover=x",
     "__proto__",
+    "<!-- other pages -->",
 ]
-
-
-class PageTest(TracerTest):
-    def page(self, trace, *words, command="triage", code=0):
-        self.text(trace, *words, "-o", "page.html", command=command, code=code)
-        return self.folder / "page.html"
 
 
 class Markup(PageTest):
     def test_words_and_first_rows_need_no_script(self):
         text = self.page(EXAMPLE).read_text()
         plain = text[text.index("<body>") : text.index("<script")]
-        order = [plain.index(words) for words in ("Findings", "GPU time by op", "Critical path")]
+        marks = 'class="answer"', "stacked", ">Findings", "<h2>Timeline", "<h2>GPU time by op"
+        order = [plain.index(mark) for mark in marks]
         self.assertEqual(order, sorted(order))
         self.assertIn('>aiter::fused_moe_</td><td class="figure">49.66%<', plain)
         self.assertNotRegex(text, r"https?:|\bsrc=|url\(|@import")
@@ -32,56 +32,40 @@ class Markup(PageTest):
         header = re.search("<header>.*</header>", self.page(cut, code=4).read_text(), re.S)[0]
         self.assertIn('class="alert" role="alert">PARTIAL', header)
 
+    def test_pages_link_to_the_index_and_to_the_siblings_that_exist(self):
+        job = jobs.Job(2).save(self)
+        self.save([op("aten::mm", 1, 5)], job / "no_work.json")
+        self.run_tracer("report", job, "-o", "out")
+        pages = {path.resolve() for path in self.folder.glob("out/**/*.html")}
+        self.assertEqual(len(pages), 4)
+        for page in self.folder.glob("out/*/report.html"):
+            links = re.findall(r'href="(\.\./[^"]*)"', page.read_text())
+            self.assertEqual({(page.parent / link).resolve() for link in links}, pages)
 
-@needs_browser
-class InBrowser(PageTest):
-    def test_ranking_opens_sorts_and_searches(self):
-        script = """
-        const ranking = part('GPU time by op'), names = () => texts('.parent > .name', ranking);
-        const seen = {names: names(), bars: all('.bar i', ranking).map(bar => bar.style.width)};
-        all('.parent', ranking)[0].click();
-        seen.open = texts('.details .name', ranking);
-        const byName = () => all('th button', ranking)[0].click();
-        byName(), byName();
-        seen.sorted = names();
-        type(ranking.querySelector('input'), '[[8, 2]]');
-        seen.found = [names(), texts('.shape span', ranking)];
-        return seen;"""
-        seen = evaluate(self, self.page(small_trace()), script)
-        self.assertEqual(seen["names"], ["aten::mm", "aten::relu"])
-        self.assertEqual(seen["bars"], ["100%", "7.5%"])
-        self.assertEqual(seen["open"][0], "gemm")
-        self.assertIn("Input Strides[[4, 1], [2, 1]]", seen["open"][1])
-        self.assertEqual(seen["sorted"], ["aten::relu", "aten::mm"])
-        self.assertEqual(seen["found"], [["aten::relu"], ["[[8, 2]]", '["float"]']])
 
-    def test_figures_read_as_they_do_in_plain_html(self):
-        page = self.page(EXAMPLE, "--threshold", "0", command="analyze")
-        plain = re.findall(r'<td class="figure">([^<]*)<', page.read_text())
-        drawn = evaluate(self, page, "return texts('td.figure')")
-        self.assertGreater(len(plain), 40)
-        self.assertEqual([text.strip("–") for text in drawn], plain)
+class Lead(BrowserTest):
+    def test_the_answer_and_the_bar(self):
+        events = [e for n in range(1, 41) for e in call("aten::mm", n, 900)]
+        self.show(events + [annotation("ProfilerStep#1", 1000, 40000)])
+        (answer,) = self.see("return texts('.answer')")
+        self.assertRegex(answer, "limited by its kernels: the GPU computes for 90.00% of the time")
+        widths = self.see("return all('.stack i').map(part => parseFloat(part.style.width))")
+        self.assertEqual((widths[0], round(sum(widths))), (90, 100))
 
-    def test_activity_shows_each_kind_in_its_bin(self):
-        events = [launch(1, 1), kernel(1, 1000, 120.5), launch(2, 2)]
-        events += [kernel(2, 1120, 60, "ncclKernel_AllReduce", stream=8)]
-        events += [launch(3, 3), kernel(3, 1239, 1, "Memcpy DtoH", cat="gpu_memcpy")]
-        tips = evaluate(self, self.page(events), "return texts('.probe title')")
-        shares = [re.findall(r"([\d.]+)%", tip) for tip in tips]
-        self.assertEqual(len(shares), 240)
-        self.assertEqual(shares[119], ["100.00", "0.00", "0.00"])
-        self.assertEqual(shares[120], ["50.00", "50.00", "0.00"])
-        self.assertEqual(shares[200], ["0.00", "0.00", "0.00"])
-        self.assertEqual(shares[239], ["0.00", "0.00", "100.00"])
-
-    def test_a_variant_at_its_roof_is_drawn_on_it(self):
-        self.save(b'{"bf16_tflops": 100, "mem_bw_gb_s": 1000}', "peaks.json")
-        gemm = call("aten::mm", 1, 20, dims=[[1000, 1000]] * 2, types=["c10::BFloat16"] * 2)
-        script = """return [all('circle')[0].cy.baseVal.value, all('.roof')[0].points[2].y,
-                            texts('circle title')[0]]"""
-        point, roof, tip = evaluate(self, self.page(gemm, "--peaks", "peaks.json"), script)
-        self.assertAlmostEqual(point, roof, places=2)
-        self.assertIn("FLOPs per byte: 333.333\nTFLOP/s: 100.000", tip)
+    def test_each_finding_leads_to_its_evidence(self):
+        self.show(EXAMPLE)
+        script = """return all('article', part('Findings')).map(finding => {
+            const link = all('.evidence', finding).find(one => one.dataset.row) ||
+                         finding.querySelector('.evidence');
+            link.click();
+            const section = document.getElementById(link.hash.slice(1));
+            return [link.dataset.row, texts('.open > .lead', section)[0] || '',
+                    Math.abs(section.getBoundingClientRect().top) < innerHeight];
+        })"""
+        seen = self.see(script)
+        self.assertTrue(any(row for row, _, _ in seen))
+        for row, opened, is_in_view in seen:
+            self.assertEqual((opened if row else "", is_in_view), (row, True))
 
     def test_hostile_names_stay_text(self):
         events = []
@@ -89,53 +73,88 @@ class InBrowser(PageTest):
             events += call(name, number, 900 - number, name, dims=[[1]], types=[name])
         self.save(events, "job/<img src=x>.json")
         self.run_tracer("report", "job", "-o", "out")
+        self.browser.open(next(self.folder.glob("out/*/report.html")))
         script = """all('.parent').forEach(row => row.click());
-        return [texts('.parent > .name', part('GPU time by op')), all('img').length]"""
-        page = next(self.folder.glob("out/*/report.html"))
-        self.assertEqual(evaluate(self, page, script), [HOSTILE, 0])
+        const names = texts('.parent:not(.details *) > .name', part('GPU time by op'));
+        all('input').forEach(box => type(box, '<img'));
+        return [names, all('img').length]"""
+        self.assertEqual(self.see(script), [HOSTILE, 0])
+        self.browser.open(self.folder / "out/index.html")
         script = "return [texts('td.name'), all('td a').map(link => link.getAttribute('href'))]"
-        names, links = evaluate(self, self.folder / "out/index.html", script)
+        names, links = self.see(script)
         self.assertEqual(names, ["job/<img src=x>.json", "(all ranks)"])
         self.assertEqual([(self.folder / "out" / link).is_file() for link in links], [True] * 3)
-
-    def test_only_the_rows_in_sight_are_made(self):
-        events = []
-        for number in range(1, 50_001):
-            events += call("aten::relu", number, 5, dims=[[number, 7]], types=["float"])
-        script = """const ranking = part('GPU time by op');
-        all('.parent', ranking)[0].click();
-        const seen = [texts('h4', ranking), all('*').length];
-        type(ranking.querySelector('input'), '[[49999,');
-        return [...seen, texts('.shape span', ranking)[0]];"""
-        headings, nodes, found = evaluate(self, self.page(events), script)
-        self.assertEqual(headings, ["kernels (1)", "variants (50,000)"])
-        self.assertLess(nodes, 3000)
-        self.assertEqual(found, "[[49999, 7]]")
-
-    def test_host_rows_open_to_their_shapes(self):
-        script = """const ranking = part('Host time by name');
-        all('.parent', ranking)[0].click();
-        return [texts('.parent > .name', ranking)[0], texts('.shape span', ranking)[0]];"""
-        page = self.page([op(HOSTILE[0], 100, 9, [[8, 4]])], command="host")
-        self.assertEqual(evaluate(self, page, script), [HOSTILE[0], "[[8, 4]]"])
 
     def test_both_themes(self):
         script = """const colour = () => getComputedStyle(document.body).backgroundColor;
         const first = colour();
         document.getElementById('theme').click();
         return [first, colour()];"""
-        page = self.page(small_trace())
-        light, dark = evaluate(self, page, script)
+        self.show(small_trace())
+        light, dark = self.see(script)
         self.assertNotEqual(light, dark)
-        self.assertEqual(evaluate(self, page, script, "--force-dark-mode"), [dark, light])
+        self.browser.open(self.folder / "page.html", theme="dark")
+        self.assertEqual(self.see(script), [dark, light])
 
-    def test_every_command_draws(self):
-        for command, words, expected in [
-            ("analyze", ["--by", "category"], "MoE"),
-            ("analyze", ["--op", "fused_moe"], "ck_tile::MoeSortingKernel"),
-            ("ticket", ["--op", "aten::mm"], "Cijk_Alik_Bljk_BBS_BH_MT256x256x64_MI16x16x1"),
-            ("host", [], "aiter::fused_moe_"),
-            ("diff", [self.save(small_trace())], "fewer_calls"),
-        ]:
-            page = self.page(EXAMPLE, *words, command=command)
-            self.assertIn(expected, evaluate(self, page, "return texts('thead + tbody td')"))
+    @needs_real_traces
+    def test_a_real_page_is_small(self):
+        self.show(SHARED / "traces/kineto/flux_stacks.json.gz")
+        self.assertLess((self.folder / "page.html").stat().st_size, 2e6)
+        self.assertIn("T5EncoderModel_0", self.see("return texts('.flame button')"))
+
+
+class EveryCommand(BrowserTest):
+    def test_headings_are_words_and_nothing_is_blank_or_overlaps(self):
+        script = """all('table').forEach(table => table.querySelector('.opener')?.click());
+        const box = node => node.getBoundingClientRect();
+        const overlaps = node => node.nextElementSibling?.matches('p, pre') &&
+                                 box(node).bottom > box(node.nextElementSibling).top + 1;
+        const words = node => [...node.childNodes].filter(part => part.nodeName !== 'CODE');
+        return {
+            headings: all('h2, h3, h4, th').flatMap(words).map(node => node.textContent),
+            blank: all('tbody > tr').filter(row => !row.textContent.trim()).length,
+            overlapping: all('pre, p').filter(overlaps).length,
+            dead: all('a[href^="#"]').filter(a => !document.getElementById(a.hash.slice(1))).length
+        }"""
+        for command in self.every_page():
+            seen = self.see(script)
+            keys = [words for words in seen.pop("headings") if re.search("[a-z]_[a-z]", words)]
+            self.assertEqual(keys if command != "query" else [], [], command)
+            self.assertEqual(seen, {"blank": 0, "overlapping": 0, "dead": 0}, command)
+
+    def test_no_figure_is_out_of_sight_on_a_phone(self):
+        script = """await new Promise(requestAnimationFrame);
+        all('table').forEach(table => table.querySelector('.opener')?.click());
+        return all('td, svg, pre, .flame').filter(node => node.getBoundingClientRect().right > 376)
+            .map(node => node.textContent.slice(0, 50))"""
+        for command in self.every_page():
+            self.browser.resize(375)
+            self.assertEqual(self.see(script), [], command)
+
+    def test_tab_reaches_every_control_and_shows_the_focus(self):
+        self.show(small_trace())
+        count = self.see(
+            """window.controls = all('a, button, input, select, summary, svg[tabindex]')
+                .filter(node => node.checkVisibility() && node.tabIndex >= 0);
+            window.reached = new Set();
+            addEventListener('focusin', ({target}) =>
+                getComputedStyle(target).outlineStyle !== 'none' && reached.add(target));
+            return controls.length"""
+        )
+        self.browser.press(*["Tab"] * (count + 5))
+        self.assertGreater(count, 30)
+        self.assertEqual(self.see("return controls.filter(one => !reached.has(one)).length"), 0)
+
+    def test_print_has_every_row_and_column(self):
+        events = []
+        for number in range(1, 61):
+            name = f"op_{number}_" + "x" * 120 * (number == 1)
+            events += call(name, number, number + 0.123, dims=[[8, 4], [4, 2]], types=["float"] * 2)
+        self.show(events)
+        titles = self.see("return texts('th', part('GPU time by op'))")
+        run = subprocess.run(["pdftotext", "-", "-"], input=self.browser.pdf(), capture_output=True)
+        printed = run.stdout.decode().split("Each op owns")[1].split("Flame graph")[0]
+        for number in range(1, 61):
+            self.assertIn(f"{number}.123 µs", printed)
+        self.assertEqual([title for title in titles[1:] if title not in printed], [])
+        self.assertEqual(self.see("return all('.parent', part('GPU time by op')).length"), 12)

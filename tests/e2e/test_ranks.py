@@ -4,7 +4,6 @@ import gzip
 import json
 import random
 
-from browser import evaluate, needs_browser
 from jobs import ELEMENTS, EPOCH, TRANSFER, Job, collective, comm_args, rank_text
 from kit import SHARED, TracerTest, annotation, codes, kernel, needs_real_traces, small_trace
 from perfetto import Merged
@@ -222,14 +221,6 @@ class RanksTest(TracerTest):
         self.assertEqual(saved["straggler"], 1)
         said = self.run_tracer("report", "job/h0.json", "-o", "one").stdout.decode()
         self.assertRegex(said, r"SKIPPED +\(all ranks\)\n +Reason .*two")
-
-    @needs_browser
-    def test_the_page_has_a_heat_map(self):
-        self.text(Job(4, slow=2).save(self), "-o", "page.html", command="ranks")
-        cells = evaluate(
-            self, self.folder / "page.html", "return all('svg rect[fill-opacity]').length"
-        )
-        self.assertEqual(cells, 4 * 12)
 
     @needs_real_traces
     def test_real_ranks_with_shifted_clocks(self):

@@ -35,6 +35,8 @@ struct tr_flame_choice {
     const struct tr_group *group; /* if not NULL, only this row of the study's ranking */
 };
 
+/* By module if any op has one, and else by op. */
+enum tr_view_by tr_flame_roots(const struct tr_study *study);
 /* GPU time by op chain and kernel. A sum has only each kernel's own op. False when memory ran out.
  */
 bool tr_find_gpu_flame(struct tr_study *study, struct tr_flame_choice choice,

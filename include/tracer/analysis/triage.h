@@ -6,6 +6,7 @@
 #include "tracer/analysis/comm_summary.h"
 #include "tracer/analysis/compilation.h"
 #include "tracer/analysis/critical_path.h"
+#include "tracer/analysis/flame.h"
 #include "tracer/analysis/launch_stats.h"
 #include "tracer/analysis/roofline.h"
 #include "tracer/analysis/stakes.h"
@@ -18,6 +19,7 @@ struct tr_triage_options {
     const bool *is_comm_name;
     struct tr_roof roof;
     const struct tr_op_models *models;
+    bool is_drawn; /* a page needs the path's pieces, and a flame graph */
 };
 
 /* Sums over the calls of one variant. */
@@ -60,6 +62,7 @@ struct tr_triage {
     struct tr_variant_time *variants; /* as the ranking's */
     struct tr_roofline *rooflines;    /* likewise */
     struct tr_utilization utilization;
+    struct tr_flame flame;
     struct tr_op_time *ops; /* as the ranking's groups */
     /* Summed over the devices. */
     int64_t span, busy, idle[TR_IDLE_CAUSES], modelled, modelled_by_basis[TR_BASES];

@@ -61,15 +61,18 @@ enum {
 bool tr_find_wall_time(const struct tr_schedule *schedule, struct tr_wall_time *wall);
 void tr_wall_time_free(struct tr_wall_time *wall);
 
-/* Is told each idle piece, and the length of its gap within the tile. `hear` may be NULL. */
-struct tr_idle_listener {
+/* Is told each idle piece with the length of its gap within the tile, and each busy one with the
+ * work that lasts longest in it. Either function may be NULL. */
+struct tr_time_listener {
     void (*hear)(void *context, const struct tr_idle_piece *piece, int64_t gap);
     void *context;
+    void (*hear_work)(void *context, enum tr_cause cause, int64_t start, int64_t end,
+                      uint32_t work);
 };
 
 /* Fills the causes of any tiles of one device. They come by time and do not overlap. */
 void tr_divide_time(const struct tr_schedule *schedule, struct tr_device_wall *device,
-                    struct tr_tile *tiles, size_t count, struct tr_idle_listener listener);
+                    struct tr_tile *tiles, size_t count, struct tr_time_listener listener);
 
 /* Steps of tr_find_wall_time. The first appends the tiles of the last device, without their causes.
  */

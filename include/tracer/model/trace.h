@@ -55,6 +55,8 @@ enum tr_need {
     TR_NEED_COUNTERS = 128,   /* the values in Kineto's ranges of counters */
     TR_NEED_RESOURCES = 256,  /* with the details: what kernels use, and Triton's settings */
     TR_NEED_MEMORY = 512,
+    TR_NO_FUNCTIONS = 1024, /* with the stacks: only the frames of nn.Modules are kept */
+    TR_NEED_MODULES = TR_NEED_STACKS | TR_NO_FUNCTIONS,
 };
 
 /* With TR_NEED_STACKS: what some ops record beside their shapes. */
@@ -101,6 +103,7 @@ enum tr_work_kind {
     TR_MEMSET
 };
 
+#define TR_MODULE_MARK "nn.Module: "
 /* An annotation with this before its number marks a step. */
 #define TR_STEP_MARK "ProfilerStep#"
 /* A graph's replay that was traced as one piece of work has this before its number. */
@@ -347,6 +350,8 @@ struct tr_str tr_trace_device_name(const struct tr_trace *trace, struct tr_gpu g
 static inline bool tr_is_whole_graph(const struct tr_trace *trace, const struct tr_work *work) {
     return tr_str_starts_with(tr_text(trace, work->span.name), TR_WHOLE_GRAPH);
 }
+/* Whether the file has Python frames, also if they were not loaded. */
+bool tr_records_python(const struct tr_trace *trace);
 const char *tr_work_kind_name(enum tr_work_kind kind);
 static inline void tr_trace_note_time(struct tr_trace *trace, int64_t time) {
     trace->starts_by_zero |= time == 0;

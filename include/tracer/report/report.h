@@ -73,7 +73,8 @@ enum tr_tag {
 /* A zeroed value is null, which fits any column. */
 struct tr_value {
     bool present;
-    uint8_t tag; /* an `enum tr_tag`: the member of the union that is set */
+    uint8_t tag;       /* an `enum tr_tag`: the member of the union that is set */
+    bool is_uncertain; /* an estimate, a bound, or what is not proven; a page marks it */
     uint32_t size;
     union {
         const char *text;
@@ -108,6 +109,7 @@ enum tr_block_kind {
     TR_BULLET,
     TR_ALERT,   /* what no reader may miss */
     TR_COMMAND, /* something to copy and run */
+    TR_POINTER, /* on a screen, a link to the heading `words`, and to its row `name` if any */
     TR_FACTS,   /* a record, one value to a line */
     TR_ROWS,
     TR_CHART,
@@ -116,7 +118,8 @@ enum tr_block_kind {
 /* What each kind takes, among the columns that have a title. Any further ones describe a mark. */
 enum tr_chart {
     TR_BARS,      /* any table; its first percentage is drawn, and its rows open to their tables */
-    TR_AREAS,     /* lane, from, to, then percentages to stack */
+    TR_STACKED,   /* bar, part, time, colour */
+    TR_TIMELINE,  /* lane, role, slices; and a guide of kind, colour. See views/triage_timeline.c */
     TR_HISTOGRAM, /* from, to, count */
     TR_ROOFLINE,  /* name, x, y, weight; and a guide of name, height, slope */
     TR_HEAT_MAP,  /* lane, place, value */
@@ -253,6 +256,9 @@ void tr_report_warn(struct tr_report *report, const tr_warnings *warnings);
 void tr_report_say(struct tr_report *report, enum tr_block_kind kind, struct tr_str words,
                    struct tr_str name);
 void tr_report_note(struct tr_report *report, const char *format, ...) TR_PRINTF(2, 3);
+/* The same, for a screen alone. A page puts its answers under the title. */
+void tr_report_answer(struct tr_report *report, const char *format, ...) TR_PRINTF(2, 3);
+void tr_report_caption(struct tr_report *report, const char *format, ...) TR_PRINTF(2, 3);
 void tr_report_heading(struct tr_report *report, const char *words);
 void tr_report_facts(struct tr_report *report, const struct tr_table *record);
 /* Shows at most `row_limit` rows; SIZE_MAX for all. */
@@ -302,6 +308,11 @@ static inline struct tr_value tr_mean_value(int64_t time, uint64_t count) {
 
 static inline struct tr_value tr_table_value(const struct tr_table *table) {
     return (struct tr_value){.present = table != NULL, .tag = TR_TABLE_TAG, .table = table};
+}
+
+static inline struct tr_value tr_uncertain_if(bool is_uncertain, struct tr_value value) {
+    value.is_uncertain = is_uncertain;
+    return value;
 }
 
 static inline struct tr_str tr_value_text(struct tr_value value) {

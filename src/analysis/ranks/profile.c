@@ -99,7 +99,7 @@ static bool divide_device_time(struct profiler *profiler, struct tr_tile *others
                 parts[part_count++] = (struct tr_tile){.start = edges[i - 1], .end = edges[i]};
         }
         tr_divide_time(profiler->schedule, wall->devices.items, parts, part_count,
-                       (struct tr_idle_listener){add_gap_in_step, profiler});
+                       (struct tr_time_listener){add_gap_in_step, profiler, NULL});
         sum_parts(parts, part_count, wall->tiles.items, wall->tiles.count);
         sum_parts(parts, part_count, others, count);
     }

@@ -36,6 +36,8 @@ void tr_report_on_file(const struct tr_report_batch *batch, size_t index,
 void tr_report_on_aie(const struct tr_report_batch *batch, size_t index, struct tr_error *error);
 /* Once every file is done. */
 void tr_report_on_runs(struct tr_report_batch *batch);
+/* After that. False when memory ran out. */
+bool tr_link_pages(const struct tr_report_batch *batch);
 /* Sets the status and the reason, unless it has failed already. */
 void tr_conclude(struct tr_outcome *outcome, enum tr_status status, struct tr_str reason);
 /* Takes the report's status and warnings. */

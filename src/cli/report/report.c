@@ -105,12 +105,14 @@ static enum tr_exit run(const struct tr_command_line *line, struct tr_request *r
                                         tr_survey_for(request, TR_TRACE_FILE | TR_AIE_CAPTURE)};
     batch.survey.noted = TR_COUNTER_FILE;
     request->load.needs = TR_NEED_COMMS | TR_NEED_CLOCKS | TR_NEED_HOST | TR_NEED_DETAILS |
-                          TR_NEED_MEMORY | TR_NEED_RANKING;
+                          TR_NEED_MEMORY | TR_NEED_MODULES | TR_NEED_RANKING;
     struct tr_outputs outputs;
     enum tr_exit code = TR_EXIT_FAILURE;
     if (prepare(&batch, &outputs, error) && find_files(&batch, error) &&
         (!batch.folder || tr_make_folder(batch.folder, error))) {
         work_through(&batch);
+        if (batch.folder && !tr_link_pages(&batch))
+            tr_out_of_memory(error);
         code = sum_up(&batch, &outputs, error);
     }
     for (size_t i = 0; batch.outcomes && i < batch.survey.files.count + batch.runs; i++)

@@ -100,6 +100,7 @@ static void write_reports(const struct tr_report_batch *batch, size_t index, str
                           struct tr_error *error) {
     struct tr_outcome *outcome = &batch->outcomes[index];
     struct tr_triage triage = {.options = batch->triage};
+    triage.options.is_drawn = true;
     struct tr_kernel_summary kernels = {0};
     struct tr_memory memory = {study, .filter = &batch->request->filter};
     struct tr_report report = {0};

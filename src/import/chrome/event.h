@@ -220,6 +220,10 @@ static inline uint32_t tr_intern_string(struct tr_event_parser *parser,
     return tr_pool_intern(&parser->trace->strings, text);
 }
 
+static inline bool tr_is_wanted_frame(const struct tr_event_parser *parser, struct tr_str name) {
+    return !(parser->needs & TR_NO_FUNCTIONS) || tr_str_starts_with(name, TR_MODULE_MARK);
+}
+
 /* A string, or any other value as the empty string. */
 TR_ALWAYS_INLINE const char *tr_parse_text(struct tr_lexer *lexer, const char *at,
                                            struct tr_json_string *string) {

@@ -82,7 +82,8 @@ void tr_part_store(struct tr_part *part, const struct tr_loose_span *loose) {
             tr_name_own_op(builder, work, args);
         else if (TR_UNLIKELY(args->scopes))
             tr_name_scoped_op(builder, work, args->scopes);
-    } else if (role == TR_ROLE_FRAME && span.name) {
+    } else if (role == TR_ROLE_FRAME && span.name &&
+               tr_is_wanted_frame(&part->parser, tr_text(&builder->trace, span.name))) {
         TR_ADD_ROW(builder, &builder->trace.frames, span);
     } else if (role == TR_ROLE_OVERHEAD) {
         TR_ADD_ROW(builder, &builder->trace.overheads, span);

@@ -3,6 +3,8 @@
 #include "tracer/json/writer.h"
 #include "tracer/report/format.h"
 
+#include <ctype.h>
+
 struct writer {
     struct tr_output *output;
     struct tr_buf *to, cell;
@@ -15,8 +17,21 @@ struct schema {
     size_t count;
 };
 
-static bool is_sent(const struct tr_column *column) {
-    return column->title || column->type == TR_TABLE;
+static bool is_nested(const struct tr_column *column) {
+    return column->type == TR_TABLE || column->type == TR_RECORD;
+}
+
+static bool has_titles(struct schema schema) {
+    for (size_t i = 0; i < schema.count; i++) {
+        if (schema.columns[i].title)
+            return true;
+    }
+    return false;
+}
+
+/* A table that was meant only for programs shows all its columns. */
+static bool is_sent(const struct tr_column *column, bool is_titled) {
+    return column->title || is_nested(column) || !is_titled;
 }
 
 static void write_text(struct writer *writer, struct tr_str text) {
@@ -35,7 +50,7 @@ static void write_table(struct writer *writer, const struct tr_table *table);
 static void write_cell(struct writer *writer, enum tr_type type, struct tr_value value) {
     if (!value.present) {
         tr_buf_puts(writer->to, "null");
-    } else if (type == TR_TABLE) {
+    } else if (type == TR_TABLE || type == TR_RECORD) {
         write_table(writer, value.table);
     } else if (type == TR_PERCENT || type == TR_PERCENT_CHANGE || type == TR_REAL) {
         tr_buf_printf(writer->to, "%.9g", value.real);
@@ -51,22 +66,60 @@ static void write_cell(struct writer *writer, enum tr_type type, struct tr_value
     }
 }
 
+/* A row leaves off its last nulls. If any value is uncertain, the row is whole, and ends with a
+ * list of their places. */
+static void write_row(struct writer *writer, const struct tr_table *table,
+                      const struct tr_value *row, bool is_titled) {
+    size_t end = 0, sent = 0;
+    bool is_uncertain = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        is_uncertain |= row[i].present && row[i].is_uncertain;
+        end = row[i].present || is_uncertain ? i + 1 : end;
+    }
+    for (size_t i = 0; i < end; i++) {
+        if (!is_sent(&table->columns[i], is_titled))
+            continue;
+        tr_buf_puts(writer->to, sent++ ? "," : "");
+        write_cell(writer, table->columns[i].type, row[i]);
+    }
+    if (!is_uncertain || !sent)
+        return;
+    tr_buf_puts(writer->to, ",[");
+    for (size_t i = 0, place = 0, marked = 0; i < end; i++) {
+        if (!is_sent(&table->columns[i], is_titled))
+            continue;
+        if (row[i].present && row[i].is_uncertain)
+            tr_buf_printf(writer->to, "%s%zu", marked++ ? "," : "", place);
+        place++;
+    }
+    tr_buf_putc(writer->to, ']');
+}
+
 static void write_table(struct writer *writer, const struct tr_table *table) {
     struct schema schema = {table->columns, table->column_count};
+    bool is_titled = has_titles(schema);
     tr_buf_printf(writer->to, "[%u,[",
                   tr_pool_intern_key(&writer->schemas, &schema, sizeof schema) - 1);
     for (size_t row = 0; row < table->row_count; row++) {
         tr_buf_puts(writer->to, row ? ",[" : "[");
-        for (size_t i = 0, sent = 0; i < table->column_count; i++) {
-            if (!is_sent(&table->columns[i]))
-                continue;
-            tr_buf_puts(writer->to, sent++ ? "," : "");
-            write_cell(writer, table->columns[i].type, tr_table_row(table, row)[i]);
-        }
+        write_row(writer, table, tr_table_row(table, row), is_titled);
         tr_buf_putc(writer->to, ']');
         tr_output_drain(writer->output);
     }
     tr_buf_puts(writer->to, "]]");
+}
+
+/* "kernel_sets" gives "Kernel sets", and "time_us" gives "Time", since a cell shows its unit. */
+static void write_key_as_words(struct writer *writer, const struct tr_column *column) {
+    struct tr_str key = tr_str_of(column->key);
+    const char *unit = column->type == TR_PERCENT ? "_percent" : "_us";
+    key.size -= tr_str_ends_with(key, unit) ? strlen(unit) : 0;
+    tr_buf_putc(writer->to, '"');
+    for (size_t i = 0; i < key.size; i++)
+        tr_buf_putc(writer->to, (char)(key.data[i] == '_' ? ' '
+                                       : i                ? key.data[i]
+                                                          : toupper(*key.data)));
+    tr_buf_putc(writer->to, '"');
 }
 
 static void write_schema(struct writer *writer, struct tr_str key) {
@@ -84,19 +137,23 @@ static void write_schema(struct writer *writer, struct tr_str key) {
                                         [TR_REAL] = "real",
                                         [TR_FLAG] = "words",
                                         [TR_TABLE] = "table",
-                                        [TR_RECORD] = "words",
-                                        [TR_LIST] = "name",
+                                        [TR_RECORD] = "table",
+                                        [TR_LIST] = "list",
                                         [TR_LINK] = "link"};
     struct schema schema;
     memcpy(&schema, key.data, sizeof schema);
     tr_buf_putc(writer->to, '[');
     for (size_t i = 0, sent = 0; i < schema.count; i++) {
         const struct tr_column *column = &schema.columns[i];
-        if (!is_sent(column))
+        if (!is_sent(column, has_titles(schema)))
             continue;
         tr_buf_printf(writer->to, "%s{\"type\":\"%s\",\"title\":", sent++ ? "," : "",
                       types[column->type]);
-        write_text(writer, tr_str_of(column->title ? column->title : column->key));
+        if (column->title)
+            write_text(writer, tr_str_of(column->title));
+        else
+            write_key_as_words(writer, column);
+        tr_buf_puts(writer->to, column->is_always_shown ? ",\"isAlwaysShown\":true" : "");
         tr_buf_puts(writer->to, ",\"definition\":");
         write_text(writer, tr_str_of(column->definition));
         tr_buf_putc(writer->to, '}');

@@ -1,6 +1,7 @@
 /* One page that loads nothing. Its words and the first rows of its tables are plain HTML, for
  * viewers that run no script; the script then draws the whole tables and the charts. */
 #include "data.h"
+#include "markup.h"
 #include "tracer/report/format.h"
 #include "tracer/report/reporter.h"
 
@@ -8,38 +9,38 @@ enum {
     PLAIN_ROWS = 25
 };
 
+/* clang-format off */
 static const unsigned char style_sheet[] = {
 #include "page.css.inc"
+#include "tables.css.inc"
+#include "charts.css.inc"
+#include "narrow.css.inc"
 };
 static const unsigned char script[] = {
 #include "values.js.inc"
-
+#include "elements.js.inc"
+#include "address.js.inc"
+#include "search.js.inc"
+#include "cells.js.inc"
 #include "tables.js.inc"
-
+#include "axes.js.inc"
 #include "charts.js.inc"
-
+#include "roofline.js.inc"
+#include "lanes.js.inc"
+#include "timeline.js.inc"
+#include "flame.js.inc"
 #include "page.js.inc"
 };
+/* clang-format on */
 
 struct page {
+    const struct tr_report *report;
     struct tr_output *output;
-    struct tr_buf *to, cell;
+    struct tr_buf *to, anchor;
+    struct tr_pool anchors;
     size_t sections;
     bool in_article;
 };
-
-static void write_value(struct page *page, enum tr_type type, struct tr_value value) {
-    page->cell.count = 0;
-    if (value.present)
-        tr_append_for_people(&page->cell, type, value);
-    for (size_t i = 0; i < page->cell.count; i++) {
-        char byte = page->cell.items[i];
-        if (strchr("<>&\"'", byte))
-            tr_buf_printf(page->to, "&#%d;", byte);
-        else
-            tr_buf_putc(page->to, byte);
-    }
-}
 
 static void write_element(struct page *page, const char *opening, enum tr_type type,
                           struct tr_value value, const char *closing) {
@@ -48,7 +49,7 @@ static void write_element(struct page *page, const char *opening, enum tr_type t
         write_element(page, "<a href=\"./", TR_WORDS, value, "\">");
         write_element(page, "", TR_WORDS, value, "</a>");
     } else {
-        write_value(page, type, value);
+        tr_append_markup(page->to, type, value);
     }
     tr_buf_puts(page->to, closing);
 }
@@ -107,9 +108,9 @@ static void write_plain_table(struct page *page, const struct tr_table *table) {
 
 static void write_figure(struct page *page, const struct tr_block *block) {
     static const char *const charts[] = {
-        [TR_BARS] = "bars",         [TR_AREAS] = "areas",      [TR_HISTOGRAM] = "histogram",
-        [TR_ROOFLINE] = "roofline", [TR_HEAT_MAP] = "heatMap", [TR_COURSE] = "course",
-        [TR_FLAME] = "flame"};
+        [TR_BARS] = "bars",           [TR_STACKED] = "stacked",   [TR_TIMELINE] = "timeline",
+        [TR_HISTOGRAM] = "histogram", [TR_ROOFLINE] = "roofline", [TR_HEAT_MAP] = "heatMap",
+        [TR_COURSE] = "course",       [TR_FLAME] = "flame"};
     tr_buf_printf(page->to, "<figure data-draw=\"%s\" data-rows=\"%zu\">",
                   block->kind == TR_ROWS ? "rows" : charts[block->chart],
                   TR_MIN(block->row_limit, block->table->row_count));
@@ -138,23 +139,59 @@ static void close_section(struct page *page, const struct tr_report *report) {
     tr_buf_puts(page->to, page->sections++ ? "</section>\n" : "</header>\n");
 }
 
+static void open_section(struct page *page, const struct tr_block *heading) {
+    struct tr_buf *anchor = &page->anchor;
+    anchor->count = 0;
+    tr_append_anchor(anchor, heading->words);
+    if (tr_pool_find(&page->anchors, tr_buf_text(anchor)) != TR_NONE)
+        tr_buf_printf(anchor, "--%zu", page->sections);
+    tr_pool_intern(&page->anchors, tr_buf_text(anchor));
+    tr_buf_printf(page->to, "<section id=\"%.*s\">", TR_STR_ARGS(tr_buf_text(anchor)));
+    write_words(page, "<h2>", heading, "</h2>\n");
+}
+
+static void write_pointer(struct page *page, const struct tr_block *pointer) {
+    const struct tr_block *block = page->report->blocks.items,
+                          *end = block + page->report->blocks.count;
+    while (block < end &&
+           !(block->kind == TR_HEADING && tr_str_equal(block->words, pointer->words)))
+        block++;
+    if (block == end)
+        return;
+    tr_buf_puts(page->to, "<a class=\"evidence\" href=\"#");
+    tr_append_anchor(page->to, pointer->words);
+    write_element(page, "\" data-row=\"", TR_NAME, tr_text_value(pointer->name), "\">");
+    write_element(page, "", TR_WORDS, tr_text_value(pointer->words), "</a>\n");
+}
+
+static void write_answers(struct page *page) {
+    for (size_t i = 0; i < page->report->blocks.count; i++) {
+        if (page->report->blocks.items[i].kind == TR_ANSWER)
+            write_words(page, "<p class=\"answer\">", &page->report->blocks.items[i], "</p>\n");
+    }
+}
+
 static void write_block(struct page *page, const struct tr_report *report,
                         const struct tr_block *block) {
     switch (block->kind) {
     case TR_TITLE:
         write_words(page, "<h1>", block, "</h1>\n");
+        write_answers(page);
+        break;
+    case TR_ANSWER:
+        break;
+    case TR_POINTER:
+        write_pointer(page, block);
         break;
     case TR_HEADING:
         close_section(page, report);
-        tr_buf_printf(page->to, "<section id=\"part%zu\">", page->sections);
-        write_words(page, "<h2>", block, "</h2>\n");
+        open_section(page, block);
         break;
     case TR_SUBHEADING:
         close_article(page);
         page->in_article = true;
         write_words(page, "<article><h3>", block, "</h3>\n");
         break;
-    case TR_ANSWER:
     case TR_NOTE:
     case TR_BULLET:
         write_words(page, block->kind == TR_NOTE ? "<p>" : "<p class=\"bullet\">", block, "</p>\n");
@@ -176,7 +213,7 @@ static void write_block(struct page *page, const struct tr_report *report,
 static void write_html(const struct tr_report *report, const struct tr_style *style,
                        struct tr_output *output) {
     (void)style;
-    struct page page = {.output = output, .to = &output->text};
+    struct page page = {.report = report, .output = output, .to = &output->text};
     tr_buf_puts(
         page.to,
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -184,12 +221,12 @@ static void write_html(const struct tr_report *report, const struct tr_style *st
         "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>");
     if (report->blocks.count) {
-        write_value(&page, TR_WORDS, tr_text_value(report->blocks.items[0].words));
-        write_value(&page, TR_NAME, tr_text_value(report->blocks.items[0].name));
+        tr_append_markup(page.to, TR_WORDS, tr_text_value(report->blocks.items[0].words));
+        tr_append_markup(page.to, TR_NAME, tr_text_value(report->blocks.items[0].name));
     }
     tr_buf_puts(page.to, "</title>\n<style>\n");
     tr_buf_append(page.to, (struct tr_str){(const char *)style_sheet, sizeof style_sheet});
-    tr_buf_puts(page.to, "</style>\n</head>\n<body>\n<main>\n<header>\n");
+    tr_buf_puts(page.to, "</style>\n</head>\n<body>\n<main>\n" TR_LINKS_PLACE "\n<header>\n");
     for (size_t i = 0; i < report->blocks.count; i++)
         write_block(&page, report, &report->blocks.items[i]);
     close_section(&page, report);
@@ -200,8 +237,9 @@ static void write_html(const struct tr_report *report, const struct tr_style *st
     tr_buf_puts(page.to, "</script>\n<script>\n'use strict';\n");
     tr_buf_append(page.to, (struct tr_str){(const char *)script, sizeof script});
     tr_buf_puts(page.to, "</script>\n</body>\n</html>\n");
-    output->text.failed |= page.cell.failed;
-    tr_buf_free(&page.cell);
+    output->text.failed |= page.anchor.failed || page.anchors.failed;
+    tr_buf_free(&page.anchor);
+    tr_pool_free(&page.anchors);
 }
 
 const struct tr_reporter tr_html_reporter = {"html", ".html", write_html, TR_ON_SCREEN};

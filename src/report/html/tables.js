@@ -1,120 +1,91 @@
 // Tables that sort, search and open. Only the rows in sight are made, so size does not slow them.
 
 const PAGE_ROWS = 20;
-const LONGEST_UNFOLDED = 150;
 const FIRST_DETAILS = 5;
-const FIRST_BARS = 12;
-const SEARCHABLE_FROM = 12;
+const MOST_PRINTED = 2000;
+const SEARCHABLE_FROM = 8;
+const OPENED_BY_SEARCH = 3;
+const MOST_COLUMNS_ON_PAPER = 7;
+const LONGEST_NAME_ON_PAPER = 100;
 
-// A search is a flag for each of the page's texts, or null.
-function searchFor(words) {
-    const wanted = words.trim().toLowerCase();
-    return wanted ? data.texts.map(text => text.toLowerCase().includes(wanted)) : null;
-}
+let isPrinting = false;
 
-function matchesItself(columns, row, search) {
-    return columns.some((column, i) =>
-                            column.type !== 'table' && !isFigure(column) && search[row[i] ?? 0]);
-}
-
-function matches(columns, row, search) {
-    return matchesItself(columns, row, search) || columns.some((column, i) => {
-        const child = column.type === 'table' && row[i];
-        return child && child[1].some(inner => matches(data.schemas[child[0]], inner, search));
-    });
-}
-
-function sorted(rows, column, descending) {
-    const key = row => isFigure(column) ? row[column.index] : data.texts[row[column.index]];
-    return rows.map(row => [key(row) ?? null, row])
-        .sort(([ a ], [ b ]) => {
-            if (a === null || b === null) {
-                return (a === null) - (b === null);
-            }
-            return ((a > b) - (a < b)) * (descending ? -1 : 1);
-        })
-        .map(([, row ]) => row);
-}
-
+// `key` names the table in the address. A row is named by its place before any sorting.
 class Table {
-    constructor(packed, {limit = PAGE_ROWS, bars = false, search = null}) {
-        Object.assign(this, unpack(packed), {limit, search, sorting : null});
-        const used = this.columns.filter(({index}) => this.rows.some(row => row[index] !== null));
-        const ofType = type => used.filter(column => column.type === type);
-        this.children = ofType('table');
-        this.shapes = ofType('json');
-        this.name = ofType('name')[0];
-        this.bar = bars ? ofType('percent')[0] : undefined;
-        this.longestBar =
-            this.bar && this.rows.reduce((most, row) => Math.max(most, row[this.bar.index]), 0);
+    constructor(packed, key, {limit = PAGE_ROWS, bars = false, search = null, choose = null}) {
+        Object.assign(this, unpack(packed), {key, limit, choose, outerSearch : search});
+        const used = this.columns.filter(
+            ({index, type, isAlwaysShown}) =>
+                isAlwaysShown || this.rows.some(row => row[index] !== null &&
+                                                       (type !== 'table' || row[index][1].length)));
+        this.children = used.filter(column => column.type === 'table');
+        this.shapes = used.filter(column => column.type === 'json');
         this.shown = used.filter(column => column.type !== 'table' && column.type !== 'json');
+        this.name = used.find(isName);
+        this.numeric = new Set(
+            this.shown.filter(column => isFigure(column) || holdsNumbers(column, this.rows)));
+        this.bar = bars && used.find(column => column.type === 'percent');
+        this.longestBar = this.bar && largest(this.rows.map(row => row[this.bar.index]), 1e-9);
+        this.hasLongNames =
+            this.name && this.rows.some(row => formatCell(this.name, row[this.name.index]).length >
+                                               LONGEST_NAME_ON_PAPER);
+        this.chosen = -1;
         this.node = element('div');
-        this.draw();
+    }
+
+    openPlaces() {
+        return address.get(`${this.key}.open`).split('_').filter(Boolean).map(Number);
+    }
+
+    setOpen(place, isOpen, merges) {
+        const places = this.openPlaces().filter(other => other !== place);
+        address.set(`${this.key}.open`, (isOpen ? [...places, place ] : places).join('_'), merges);
+    }
+
+    sorting() {
+        const [index, direction] = address.get(`${this.key}.sort`).split('-');
+        const column = index ? this.shown.find(one => one.index === Number(index)) : undefined;
+        return {column, descending : direction === 'down'};
     }
 
     heading(column) {
-        const current = this.sorting?.column === column;
+        const {column : sorted, descending} = this.sorting();
         const sort = () => {
-            const descending = current ? !this.sorting.descending : isFigure(column);
-            this.sorting = {column, descending};
+            const down = sorted === column ? !descending : this.numeric.has(column);
+            address.set(`${this.key}.sort`, `${column.index}-${down ? 'down' : 'up'}`);
             this.draw();
-            this.node.querySelector('[aria-sort] button').focus();
         };
-        const cell =
-            element('th', {class : isFigure(column) ? 'figure' : '', title : column.definition},
-                    element('button', {click : sort}, column.title));
-        if (current) {
-            cell.setAttribute('aria-sort', this.sorting.descending ? 'descending' : 'ascending');
+        const button = element('button', {click : sort, 'data-key' : `${this.key}:${column.index}`},
+                               column.title);
+        const cell = element(
+            'th', {class : this.numeric.has(column) ? 'figure' : '', title : column.definition},
+            button);
+        if (sorted === column) {
+            cell.setAttribute('aria-sort', descending ? 'descending' : 'ascending');
         }
         return cell;
     }
 
-    cell(column, row) {
-        const value = row[column.index];
-        const text = formatCell(column, value);
-        if (column === this.bar) {
-            const bar = element('i');
-            bar.style.width = `${100 * value / (this.longestBar || 1)}%`;
-            return element(
-                'td', {class : 'figure'},
-                element('span', {class : 'bar'}, element('span', {}, bar), element('b', {}, text)));
-        }
-        if (column.type === 'link' && text) {
-            return element('td', {class : 'link'},
-                           element('a', {href : `./${text}`}, column.title));
-        }
-        if (column.type === 'name') {
-            const unfold = event => event.currentTarget.classList.remove('folded');
-            return element(
-                'td', {class : 'name'},
-                element('div',
-                        {class : text.length > LONGEST_UNFOLDED ? 'folded' : '', click : unfold},
-                        text));
-        }
-        const isStatus = /^(SUCCESS|SKIPPED|PARTIAL|FAILURE)$/.test(text);
-        return element(
-            'td', {class : isFigure(column)   ? 'figure'
-                           : text.length > 30 ? 'prose'
-                                              : 'words'},
-            isStatus ? element('span', {class : `status ${text.toLowerCase()}`}, text) : text);
+    // The tables of a row in which the search matches, if the row itself does not.
+    matchingChildren(row) {
+        const {search} = this;
+        return !search || search.matchesItself(this.columns, row)
+                   ? []
+                   : this.children.filter(({index}) =>
+                                              row[index] && search.touchesTable(row[index]));
     }
 
-    shapesRow(row, width) {
-        const lines =
-            this.shapes.filter(({index}) => row[index] !== null)
-                .map(column => element('div', {class : 'shape'}, element('small', {}, column.title),
-                                       element('span', {}, formatCell(column, row[column.index]))));
-        return element('tr', {class : 'shapes'},
-                       element('td', {class : 'name', colspan : width}, ...lines));
-    }
-
-    details(row, width) {
-        const search =
-            this.search && !matchesItself(this.columns, row, this.search) ? this.search : null;
+    details(place, width) {
+        const row = this.rows[place];
+        const matching = this.matchingChildren(row);
         const cell = element('td', {colspan : width});
-        for (const column of this.children.filter(({index}) => row[index]?.[1].length)) {
-            const table = new Table(row[column.index], {limit : FIRST_DETAILS, search});
-            if (table.count) {
+        for (const column of matching.length ? matching : this.children) {
+            const packed = row[column.index];
+            if (packed && packed[1].length) {
+                const table = new Table(
+                    packed, `${this.key}.${place}.${column.index}`,
+                    {limit : FIRST_DETAILS, search : matching.length ? this.search : null});
+                table.draw();
                 cell.append(element('h4', {}, `${column.title} (${grouped(table.count)})`),
                             table.node);
             }
@@ -122,70 +93,186 @@ class Table {
         return element('tr', {class : 'details'}, cell);
     }
 
-    row(row) {
-        const line = element('tr', {}, ...this.shown.map(column => this.cell(column, row)));
+    makeOpenable(place, lines, isOpen) {
+        const [line] = lines;
+        const opener = element(
+            'button',
+            {class : 'opener', 'aria-label' : 'Details', 'data-key' : `${this.key}/${place}`});
+        let details = null;
+        const show = wanted => {
+            line.classList.toggle('open', wanted);
+            opener.setAttribute('aria-expanded', wanted);
+            details = details || (wanted ? this.details(place, line.children.length) : null);
+        };
+        line.prepend(element('td', {class : 'opens'}, opener));
+        line.classList.add('parent');
+        show(isOpen);
+        const last = lines[lines.length - 1];
+        // A drag selects text. So does a double click, whose second half undoes its first.
+        line.addEventListener('click', event => {
+            const isSelecting = event.detail === 1 && !getSelection().isCollapsed;
+            if (event.target !== opener &&
+                (isSelecting || event.detail > 2 || event.target.closest('a, button'))) {
+                return;
+            }
+            const opens = !line.classList.contains('open');
+            show(opens);
+            this.setOpen(place, opens, event.detail === 2);
+            if (opens) {
+                last.after(details);
+            } else {
+                details.remove();
+            }
+        });
+        return isOpen ? [...lines, details ] : lines;
+    }
 
-        if (this.children.length) {
-            const opener = element(
-                'button', {class : 'opener', 'aria-expanded' : false, 'aria-label' : 'Details'});
-            line.prepend(element('td', {class : 'opens'}, opener));
-            line.className = 'parent';
-            line.addEventListener('click', () => {
-                const open = line.classList.toggle('open');
-                opener.setAttribute('aria-expanded', open);
-                if (open) {
-                    line.after(this.details(row, line.children.length));
-                } else {
-                    line.nextSibling.remove();
-                }
-            });
+    row(place, isOpen) {
+        const row = this.rows[place];
+        const line = element('tr', {'data-place' : place},
+                             ...this.shown.map(column => drawCell(this, column, row, this.search)));
+        const width = line.children.length + 1;
+        const matching = this.matchingChildren(row).map(column => column.title.toLowerCase());
+        if (matching.length && line.children.length) {
+            (line.querySelector('.lead') || line.lastChild)
+                .append(
+                    element('mark', {class : 'where'}, `found in its ${matching.join(' and ')}`));
         }
-        return this.shapes.length ? [ line, this.shapesRow(row, line.children.length) ] : [ line ];
+        const shapes = this.shapes.length ? drawShapes(this, row, this.search) : [];
+        const lines = [ line ];
+        if (shapes.length) {
+            line.classList.add('continued');
+            lines.push(
+                element('tr', {class : 'shapes'}, element('td', {colspan : width}, ...shapes)));
+        }
+        if (!this.choose) {
+            return this.children.length ? this.makeOpenable(place, lines, isOpen) : lines;
+        }
+        const chooser = element('button', {
+            class : 'chooser',
+            'aria-label' : 'Show in the chart',
+            'aria-pressed' : place === this.chosen,
+            'data-key' : `${this.key}/${place}`
+        });
+        line.prepend(element('td', {class : 'opens'}, chooser));
+        lines.forEach(one => one.classList.toggle('chosen', place === this.chosen));
+        line.addEventListener('click', () => getSelection().isCollapsed && this.choose(place));
+        return lines;
+    }
+
+    placesInOrder() {
+        const {column, descending} = this.sorting();
+        const passes = row => this.outerSearch ? this.search.touches(this.columns, row)
+                                               : this.search.matches(this.columns, row);
+        const places = this.rows.map((_, place) => place)
+                           .filter(place => !this.search || passes(this.rows[place]));
+        return column ? sortedPlaces(places, this.rows, column, descending) : places;
+    }
+
+    // Rows that are open or chosen stay in sight, wherever they have been sorted to.
+    body(places) {
+        const limit = isPrinting ? MOST_PRINTED : this.limit;
+        const open = new Set(this.openPlaces());
+        const visible =
+            places.filter((place, i) => i < limit || open.has(place) || place === this.chosen);
+        const body = element('tbody');
+        for (const place of visible) {
+            const isFound = places.length <= OPENED_BY_SEARCH &&
+                            this.matchingChildren(this.rows[place]).length > 0;
+            body.append(...this.row(place, open.has(place) || isFound));
+        }
+        return [ body, places.length - visible.length ];
+    }
+
+    footer(left) {
+        const more = () => {
+            this.limit += Math.min(Math.max(this.limit, PAGE_ROWS) * 2, 1000);
+            this.draw();
+            if (!this.node.contains(document.activeElement)) {
+                this.node.firstChild.focus({preventScroll : true});
+            }
+        };
+        const parts = [];
+        if (left) {
+            parts.push(isPrinting
+                           ? element('p', {}, `${grouped(left)} more rows are in the page itself.`)
+                           : control(`Show more (${grouped(left)} left)`, more,
+                                     {'data-key' : `${this.key}+`}));
+        }
+        if (this.rows.some(row => uncertainCells(row, this.columns).length)) {
+            parts.push(element('p', {}, element('span', {class : 'uncertain'}),
+                               ' marks an estimate, a bound, or what is not proven.'));
+        }
+        return element('div', {class : 'footer'}, ...parts,
+                       drawDefinitions([...this.shown, ...this.shapes ]));
     }
 
     draw() {
-        let rows = this.search ? this.rows.filter(row => matches(this.columns, row, this.search))
-                               : this.rows;
-        rows = this.sorting ? sorted(rows, this.sorting.column, this.sorting.descending) : rows;
-        this.count = rows.length;
-        const titles = element('tr', {}, ...this.children.slice(0, 1).map(() => element('th')),
-                               ...this.shown.map(column => this.heading(column)));
-        const body = element('tbody');
-        const more = element('button', {class : 'more'});
-        let drawn = 0;
-        const extend = count => {
-            rows.slice(drawn, drawn + count).forEach(row => body.append(...this.row(row)));
-            drawn = Math.min(drawn + count, rows.length);
-            more.textContent = `Show more (${grouped(rows.length - drawn)} left)`;
-            more.hidden = drawn === rows.length;
-        };
-        more.addEventListener('click',
-                              () => extend(Math.min(Math.max(drawn, PAGE_ROWS) * 2, 1000)));
-        extend(this.limit);
-        const layout = this.name ? 'wide' : this.shapes.length ? 'spread' : '';
-        this.node.replaceChildren(
-            element('div', {class : 'scroller'},
-                    element('table', {class : layout}, element('thead', {}, titles), body)),
-            rows.length
-                ? more
-                : element('p', {class : 'quiet'}, this.search ? 'Nothing matches.' : 'None.'));
-        if (this.search && rows.length === 1 && this.children.length) {
-            body.firstChild.click();
-        }
+        this.search = this.outerSearch || searchFor(address.get(`${this.key}.find`));
+        const places = this.placesInOrder();
+        const [body, left] = this.body(places);
+        const corner = this.children.length || this.choose ? [ element('td') ] : [];
+        const titles =
+            element('tr', {}, ...corner, ...this.shown.map(column => this.heading(column)));
+        const classes = [
+            this.name || this.shapes.length ? 'wide' : '',
+            this.shown.length > MOST_COLUMNS_ON_PAPER || this.hasLongNames ? 'many' : '',
+            this.rows.length === 1 ? 'single' : '',
+            this.name || this.shown.length > 3 ? 'stacks' : '',
+        ];
+        const table =
+            element('table', {class : classes.join(' ')}, element('thead', {}, titles), body);
+        this.count = places.length;
+        keepingFocus(this.node, () => this.node.replaceChildren(
+                                    element('div', {class : 'scroller', tabindex : -1}, table),
+                                    this.footer(left)));
+        this.node.hidden = Boolean(this.search) && !places.length;
     }
 }
 
-function drawTable(figure, packed, bars) {
-    const wanted = Number(figure.dataset.rows);
-    const table = new Table(packed, {limit : Math.min(wanted, bars ? FIRST_BARS : 200), bars});
-    figure.replaceChildren(table.node);
-    if (table.name && (bars || table.rows.length >= SEARCHABLE_FROM)) {
+// A table with its search box, which follows the address.
+class TableView {
+    constructor(packed, key, options) {
+        this.table = new Table(packed, key, options);
+        const {rows, children} = this.table;
+        const hint = children.length ? 'Search the rows and what is in them' : 'Search';
         const input = event => {
-            table.search = searchFor(event.target.value);
-            table.draw();
+            address.set(`${key}.find`, event.target.value, true);
+            this.draw();
         };
-        const hint = table.children.length ? 'Search names, kernels and shapes' : 'Search';
-        figure.prepend(
-            element('input', {type : 'search', placeholder : hint, 'aria-label' : hint, input}));
+        this.box =
+            element('input', {type : 'search', placeholder : hint, 'aria-label' : hint, input});
+        this.outcome = element('span', {role : 'status'});
+        const finder = element('div', {class : 'finder'}, this.box, this.outcome);
+        const isSearchable = options.bars || children.length || rows.length >= SEARCHABLE_FROM;
+        this.nodes = isSearchable ? [ finder, this.table.node ] : [ this.table.node ];
+        address.watch(`${key}.`, () => this.draw());
+        this.draw();
+    }
+
+    draw() {
+        const {table} = this;
+        const words = address.get(`${table.key}.find`);
+        if (this.box.value !== words) {
+            this.box.value = words;
+        }
+        table.draw();
+        this.outcome.textContent =
+            !table.search ? ''
+            : table.count ? `“${shortened(words, 60)}” is in ${grouped(table.count)} of ${
+                                grouped(table.rows.length)} rows.`
+                          : `Nothing matches “${shortened(words, 60)}”.`;
+    }
+
+    // Puts the row with this name into the address. False if there is none.
+    reveal(name) {
+        const {rows, key, choose, children, name : column} = this.table;
+        const place = column ? rows.findIndex(row => data.texts[row[column.index]] === name) : -1;
+        if (place < 0 || !(choose || children.length)) {
+            return false;
+        }
+        address.state.delete(`${key}.find`);
+        address.state.set(choose ? `${key}.row` : `${key}.open`, place);
+        return true;
     }
 }

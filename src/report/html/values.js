@@ -1,6 +1,22 @@
-// The page's data, and values as text. Text from a trace only ever becomes a text node.
+// The page's data, and its values as text.
 
 const data = JSON.parse(document.getElementById('data').textContent);
+const schemas = data.schemas.map(columns => columns.map((column, index) => ({...column, index})));
+
+// A packed row leaves off its last nulls. After its cells may come the places of uncertain ones.
+function unpack([ schema, rows ]) {
+    const columns = schemas[schema];
+    for (const row of rows) {
+        while (row.length < columns.length) {
+            row.push(null);
+        }
+    }
+    return {columns, rows};
+}
+
+function uncertainCells(row, columns) {
+    return row[columns.length] || [];
+}
 
 function grouped(number) {
     return String(number).replace(/\B(?=(\d{3})+$)/g, ',');
@@ -15,9 +31,24 @@ function formatTime(nanoseconds) {
     return `${nanoseconds < 0 ? '-' : ''}${(Math.round(size / step) / 1e3).toFixed(3)} ${unit}`;
 }
 
+function formatBytes(bytes) {
+    const units = [ 'KiB', 'MiB', 'GiB', 'TiB' ];
+    let size = bytes / 1024;
+    while (Math.abs(size) >= 1023.995 && units.length > 1) {
+        size /= 1024;
+        units.shift();
+    }
+    return Math.abs(bytes) < 1024 ? `${bytes} B` : `${size.toFixed(2)} ${units[0]}`;
+}
+
+function formatShare(part, whole) {
+    return `${(100 * part / whole).toFixed(1)}%`;
+}
+
 const figureFormats = {
     count : grouped,
     number : String,
+    bytes : formatBytes,
     time : formatTime,
     timeChange : value => (value > 0 ? '+' : '') + formatTime(value),
     percent : value => `${value.toFixed(2)}%`,
@@ -36,27 +67,25 @@ function formatCell(column, value) {
     return isFigure(column) ? figureFormats[column.type](value) : data.texts[value];
 }
 
-function unpack([ schema, rows ]) {
-    return {columns : data.schemas[schema].map((column, index) => ({...column, index})), rows};
+function shortened(text, length) {
+    return text.length > length ? `${text.slice(0, Math.max(length - 1, 0))}…` : text;
 }
 
-function fill(node, attributes, children) {
-    for (const [name, value] of Object.entries(attributes)) {
-        if (typeof value === 'function') {
-            node.addEventListener(name, value);
-        } else {
-            node.setAttribute(name, value);
+function groupBy(rows, index) {
+    const groups = new Map();
+    for (const row of rows) {
+        if (!groups.has(row[index])) {
+            groups.set(row[index], []);
         }
+        groups.get(row[index]).push(row);
     }
-    node.append(...children);
-    return node;
+    return groups;
 }
 
-function element(tag, attributes = {}, ...children) {
-    return fill(document.createElement(tag), attributes, children);
+function largest(values, least = 0) {
+    return values.reduce((most, value) => Math.max(most, value), least);
 }
 
-function shape(tag, attributes = {}, ...children) {
-    const namespace = document.getElementById('blank').namespaceURI;
-    return fill(document.createElementNS(namespace, tag), attributes, children);
+function sum(values) {
+    return values.reduce((total, value) => total + value, 0);
 }

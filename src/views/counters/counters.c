@@ -311,9 +311,11 @@ void tr_view_counters(struct tr_report *report, const struct tr_counters_view *v
     if (in_view > 1) {
         tr_report_heading(report, "Kernels");
         tr_report_rows(report, kernels, MOST_LISTED);
+        report->place.only = TR_ON_PAPER;
         if (in_view > MOST_LISTED)
             tr_report_note(report, "JSON and CSV hold %s more.",
                            tr_format_count(in_view - MOST_LISTED).text);
+        report->place.only = TR_ANYWHERE;
         tr_report_note(report, "The longest follow in full; --kernel NAME picks any.");
     }
     for (size_t i = 0; shared && i < diagnosis->kernels.count; i++) {

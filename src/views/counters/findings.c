@@ -263,6 +263,10 @@ struct tr_table *tr_view_kernel_findings(const struct tr_kernel_page *page) {
                      tr_words_value(direction));
         if (!page->in_full)
             continue;
+        if (!i && page->kernel == page->view->diagnosis->kernels.items)
+            tr_report_answer(report, "%s%s. %s",
+                             page->view->diagnosis->kernels.count > 1 ? "The longest kernel: " : "",
+                             worded(page, finding, wording->title).data, evidence.data);
         tr_report_note(report, "%zu. %s. %s", i + 1, worded(page, finding, wording->title).data,
                        evidence.data);
         tr_report_say(report, TR_BULLET, TR_STR("Lever: "), lever);

@@ -131,8 +131,9 @@ struct tr_table *tr_view_rules(const struct tr_kernel_page *page) {
     }
     if (!tested || !tested->row_count)
         return table;
+    const char *route = kernel->route ? kernel->route : "not known";
     tr_page_section(page, tr_report_printf(page->report, "Route: %s",
-                                           kernel->route ? kernel->route : "not known")
+                                           strcmp(route, "at_roof") ? route : "at the roof")
                               .data);
     tr_page_rows(page, tested, SIZE_MAX);
     if (kernel->route && kernel->fired == TR_RULES)

@@ -182,11 +182,8 @@ static void show_memory(struct tr_report *report, const struct tr_memory *memory
     report->failed |= !order;
     fill_tables(report, memory, tables);
     warn(report, memory);
-    if (order && memory->heaps.count && leads) {
-        report->place.only = TR_ON_SCREEN;
+    if (order && memory->heaps.count && leads)
         show_peak(report, memory->study, &memory->heaps.items[order[0]], TR_ANSWER);
-        report->place.only = TR_ANYWHERE;
-    }
     if (tables[DEVICES] && tables[DEVICES]->row_count) {
         tr_report_heading(report, "Memory peaks");
         tr_show_top(report, tables[DEVICES], 2 * (size_t)MOST_ROWS, "device", "the JSON has all");

@@ -122,7 +122,8 @@ void tr_add_heap(struct tr_report *report, struct tr_table *table, const struct 
     int64_t size = tr_heap_size(trace, heap), reserved = heap->peak_reserved;
     tr_add_heap_row(
         report, table, trace, heap,
-        TR_VALUES(tr_text_value(tr_name_heap(report, trace, heap)), tr_integer_value(heap->peak),
+        TR_VALUES(tr_text_value(tr_name_heap(report, trace, heap)),
+                  tr_uncertain_if(!heap->has_totals, tr_integer_value(heap->peak)),
                   recorded(reserved), recorded(reserved < 0 ? -1 : reserved - heap->peak),
                   size ? tr_integer_value(size) : TR_NULL,
                   reserved < 0 ? TR_NULL : tr_percent_value(reserved, size),
@@ -151,14 +152,15 @@ static void add_holder(struct tr_report *report, struct tr_table *table,
                        const struct tr_trace *trace, const struct tr_heap *heap,
                        const struct tr_holder *holder, struct tr_str name) {
     static const char *const kinds[] = {"allocated", "older_than_trace", "without_events"};
-    tr_add_heap_row(report, table, trace, heap,
-                    TR_VALUES(tr_text_value(name), tr_percent_value(holder->bytes, heap->peak),
-                              tr_integer_value(holder->bytes),
-                              holder->blocks ? tr_count_value(holder->blocks) : TR_NULL,
-                              holder->blocks ? tr_integer_value(holder->largest) : TR_NULL,
-                              tr_words_value(kinds[holder->kind]),
-                              tr_optional_text(tr_text(trace, holder->key.dims)),
-                              tr_optional_text(tr_text(trace, holder->key.types))));
+    tr_add_heap_row(
+        report, table, trace, heap,
+        TR_VALUES(tr_text_value(name), tr_percent_value(holder->bytes, heap->peak),
+                  tr_uncertain_if(!heap->has_addresses, tr_integer_value(holder->bytes)),
+                  holder->blocks ? tr_count_value(holder->blocks) : TR_NULL,
+                  holder->blocks ? tr_integer_value(holder->largest) : TR_NULL,
+                  tr_words_value(kinds[holder->kind]),
+                  tr_optional_text(tr_text(trace, holder->key.dims)),
+                  tr_optional_text(tr_text(trace, holder->key.types))));
 }
 
 void tr_add_holders(struct tr_report *report, struct tr_table *table,
@@ -193,7 +195,8 @@ void tr_add_memory_steps(struct tr_report *report, struct tr_table *table,
         const struct tr_memory_step *step = &heap->steps.items[i];
         tr_add_heap_row(report, table, &study->trace, heap,
                         TR_VALUES(step_value(study, step->step), tr_integer_value(step->start),
-                                  tr_integer_value(step->peak), tr_integer_value(step->end),
+                                  tr_uncertain_if(!heap->has_totals, tr_integer_value(step->peak)),
+                                  tr_integer_value(step->end),
                                   tr_integer_value(step->end - step->start),
                                   tr_count_value(step->allocations)));
     }

@@ -1,20 +1,11 @@
-/* GPU activity over time, and the roofline plot. */
-#include "tracer/analysis/activity.h"
+/* The roofline plot, and the table under it. */
 #include "tracer/base/sort.h"
 #include "tracer/report/format.h"
+#include "tracer/views/work_tables.h"
 #include "triage_parts.h"
 
 enum {
     MOST_POINTS = 400
-};
-
-static const struct tr_column activity_columns[] = {
-    {NULL, "GPU", TR_NAME, "Its number in its process"},
-    {NULL, "From", TR_TIME, "Time since its process's first GPU work"},
-    {NULL, "To", TR_TIME, "The end of the bin"},
-    {NULL, "Compute", TR_PERCENT, "Of the bin"},
-    {NULL, "Exposed communication", TR_PERCENT, "Of the bin"},
-    {NULL, "Exposed copies", TR_PERCENT, "Of the bin"},
 };
 
 static const struct tr_column point_columns[] = {
@@ -26,6 +17,7 @@ static const struct tr_column point_columns[] = {
     {NULL, "Input Dims", TR_JSON, "As recorded"},
     {NULL, "Input type", TR_JSON, "As recorded"},
     {NULL, "Basis", TR_WORDS, "What the model rests on: exact, estimate or bound"},
+    {NULL, "Kernels", TR_TABLE, "What its calls ran", &tr_kernel_set_columns},
 };
 
 static const struct tr_column roof_columns[] = {
@@ -33,28 +25,6 @@ static const struct tr_column roof_columns[] = {
     {NULL, "TFLOP/s", TR_REAL, "Its height"},
     {NULL, "TB/s", TR_REAL, "Its slope"},
 };
-
-void tr_chart_activity(struct tr_report *report, const struct tr_triage *triage) {
-    const struct tr_timeline *timeline = &triage->schedule.kept;
-    struct tr_table *table = TR_TABLE_NEW(report, activity_columns);
-    for (size_t i = 0; i < timeline->devices.count && i < TR_MOST_ACTIVITY_DEVICES; i++) {
-        struct tr_activity activity;
-        tr_find_activity(triage->study, timeline, &timeline->devices.items[i], &activity);
-        struct tr_str name =
-            tr_name_gpu(report, &triage->study->trace, timeline->devices.items[i].gpu);
-        int64_t width = TR_MIN(activity.width, INT64_MAX / TR_ACTIVITY_BINS);
-        for (int64_t k = 0; k < TR_ACTIVITY_BINS; k++) {
-            const struct tr_activity_bin *bin = &activity.bins[k];
-            TR_TABLE_ADD(report, table, tr_text_value(name), tr_integer_value(k * width),
-                         tr_integer_value((k + 1) * width), tr_percent_value(bin->compute, width),
-                         tr_percent_value(bin->compute_or_comm - bin->compute, width),
-                         tr_percent_value(bin->busy - bin->compute_or_comm, width));
-        }
-    }
-    tr_report_chart(report, TR_AREAS, table, NULL);
-    if (timeline->devices.count > TR_MOST_ACTIVITY_DEVICES)
-        tr_report_note(report, "Only the first %d devices are drawn.", TR_MOST_ACTIVITY_DEVICES);
-}
 
 static bool is_plotted(const struct tr_roofline *roofline) {
     return roofline->cost.model && roofline->cost.flops > 0 && roofline->cost.bytes > 0 &&
@@ -117,24 +87,33 @@ void tr_chart_rooflines(struct tr_report *report, const struct tr_triage *triage
                 points->row_count == MOST_POINTS)
                 continue;
             used[roofline->peak] |= roofline->bound != NULL;
-            TR_TABLE_ADD(report, points, tr_text_value(op->name),
-                         tr_real_value(roofline->cost.flops / roofline->cost.bytes),
-                         tr_real_value(roofline->cost.flops / roofline->seconds / 1e12),
-                         tr_integer_value(row->tally.time),
-                         roofline->bound ? tr_real_value(100 * roofline->share) : TR_NULL,
-                         tr_optional_text(tr_text(&study->trace, row->shapes.arrays[TR_DIMS])),
-                         tr_optional_text(tr_text(&study->trace, row->shapes.arrays[TR_TYPES])),
-                         tr_words_value(tr_basis_name(roofline->cost.basis)));
+            bool is_rough = roofline->cost.basis != TR_EXACT;
+            TR_TABLE_ADD(
+                report, points, tr_text_value(op->name),
+                tr_uncertain_if(is_rough,
+                                tr_real_value(roofline->cost.flops / roofline->cost.bytes)),
+                tr_uncertain_if(is_rough,
+                                tr_real_value(roofline->cost.flops / roofline->seconds / 1e12)),
+                tr_integer_value(row->tally.time),
+                roofline->bound ? tr_uncertain_if(is_rough, tr_real_value(100 * roofline->share))
+                                : TR_NULL,
+                tr_optional_text(tr_text(&study->trace, row->shapes.arrays[TR_DIMS])),
+                tr_optional_text(tr_text(&study->trace, row->shapes.arrays[TR_TYPES])),
+                tr_words_value(tr_basis_name(roofline->cost.basis)),
+                tr_kernel_sets_value(report, row));
         }
     }
     if (!all)
         return;
-    tr_report_heading(report, "Roofline");
+    struct tr_table *roofs = roof_table(report, &triage->options.roof, used);
     tr_report_note(
         report,
-        "Each circle is an op at one shape, sized by its GPU time; point at one for its figures. "
-        "FLOPs and bytes are derived from the shapes. %s of the %s shapes that do arithmetic and "
-        "have a model are drawn.",
+        "Each circle is an op at one shape, sized by its GPU time.%s FLOPs and bytes are "
+        "derived from the shapes, and a hollow circle rests on an estimate or a bound. "
+        "Choose a circle or a row to see the other. %s of the %s shapes that do "
+        "arithmetic and have a model are drawn.",
+        roofs && roofs->row_count ? " The nearer it is to its line, the less there is to gain."
+                                  : "",
         tr_format_count(points->row_count).text, tr_format_count(all).text);
-    tr_report_chart(report, TR_ROOFLINE, points, roof_table(report, &triage->options.roof, used));
+    tr_report_chart(report, TR_ROOFLINE, points, roofs);
 }
