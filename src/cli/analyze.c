@@ -28,6 +28,7 @@ static bool read_inputs(struct analysis *analysis, const struct tr_command_line 
     bool needs_modules = tr_view_needs_origins(analysis->regrouping.by) ||
                          analysis->outputs.reporter == &tr_html_reporter;
     request->load.needs = stacks ? TR_NEED_STACKS : needs_modules ? TR_NEED_MODULES : 0;
+    request->load.needs |= tr_filter_is_given(&request->filter) ? 0 : TR_NO_QUERIES;
     bool done = tr_read_sum(request, tr_operands(line),
                             line->values[TR_OPT_BY] ? &analysis->regrouping : NULL, input, error);
     for (size_t i = 1; i < input->failures.count; i++)

@@ -5,7 +5,11 @@
 
 /* A window that leaves its chunk usually wants only the rest of one event. */
 enum {
-    COPY_BLOCK_SIZE = 16 << 10
+    COPY_BLOCK_SIZE = 16 << 10,
+    /* Chunks past the last that was asked for: a thread starts to fill under the first number, and
+     * stops at the second. */
+    FEWEST_AHEAD = 6,
+    MOST_AHEAD = 12
 };
 
 struct chunk {
@@ -27,7 +31,7 @@ struct tr_spool {
     pthread_mutex_t lock; /* guards what follows */
     pthread_cond_t filled;
     struct chunk *oldest, *newest, *spare;
-    uint64_t end_offset;
+    uint64_t end_offset, wanted_offset; /* the second is the furthest that was asked for */
     bool filling, ended;
 };
 
@@ -36,7 +40,7 @@ struct tr_spool *tr_spool_new(const struct tr_window *window, size_t chunk_size,
     if (!spool)
         return NULL;
     *spool = (struct tr_spool){.chunk_size = chunk_size,
-                               .most_held = most_held,
+                               .most_held = most_held + MOST_AHEAD * chunk_size,
                                .stream = window->stream,
                                .fault = window->fault,
                                .end_offset = tr_window_offset(window, window->at)};
@@ -100,6 +104,20 @@ static void add_chunk(struct tr_spool *spool) {
     pthread_cond_broadcast(&spool->filled);
 }
 
+static bool may_fill(const struct tr_spool *spool, size_t chunks_ahead) {
+    return !spool->filling && !spool->ended &&
+           spool->end_offset < spool->wanted_offset + chunks_ahead * spool->chunk_size;
+}
+
+bool tr_spool_fill_ahead(struct tr_spool *spool, bool is_idle) {
+    pthread_mutex_lock(&spool->lock);
+    bool fills = may_fill(spool, is_idle ? MOST_AHEAD : FEWEST_AHEAD);
+    for (bool more = fills; more; more = !is_idle && may_fill(spool, MOST_AHEAD))
+        add_chunk(spool);
+    pthread_mutex_unlock(&spool->lock);
+    return fills;
+}
+
 struct spool_stream {
     struct tr_stream stream;
     struct tr_spool *spool;
@@ -110,6 +128,7 @@ struct spool_stream {
 /* The chunk that holds `offset`, for the caller to let go; NULL if there is none. */
 static struct chunk *take_chunk(struct tr_spool *spool, uint64_t offset, struct tr_error *fault) {
     pthread_mutex_lock(&spool->lock);
+    spool->wanted_offset = TR_MAX(spool->wanted_offset, offset);
     for (unsigned tries = 0; offset >= spool->end_offset && !spool->ended;) {
         if (spool->filling)
             tr_await(&spool->filled, &spool->lock, &tries);

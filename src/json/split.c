@@ -51,8 +51,16 @@ static void reset(struct worker *worker) {
 /* False if the array ended in an earlier part. */
 static bool wait_for_turn(struct split *split, uint64_t part) {
     pthread_mutex_lock(&split->lock);
-    for (unsigned tries = 0; split->turn != part && split->end == TR_RECORDS_PAUSED;)
-        tr_await(&split->turn_changed, &split->lock, &tries);
+    bool has_chores = split->whole->spool != NULL;
+    for (unsigned tries = 0; split->turn != part && split->end == TR_RECORDS_PAUSED;) {
+        if (has_chores) {
+            pthread_mutex_unlock(&split->lock);
+            has_chores = tr_spool_fill_ahead(split->whole->spool, true);
+            pthread_mutex_lock(&split->lock);
+        } else {
+            tr_await(&split->turn_changed, &split->lock, &tries);
+        }
+    }
     bool wanted = split->end == TR_RECORDS_PAUSED;
     pthread_mutex_unlock(&split->lock);
     return wanted;
@@ -78,6 +86,8 @@ static bool read_next_part(struct worker *worker) {
     struct split *split = worker->split;
     struct tr_json_reader *reader = &worker->reader;
     reset(worker); /* which may be slow, so no other thread waits for it yet */
+    if (reader->spool)
+        tr_spool_fill_ahead(reader->spool, false);
     pthread_mutex_lock(&split->lock);
     uint64_t part = split->parts_taken++;
     pthread_mutex_unlock(&split->lock);

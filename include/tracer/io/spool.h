@@ -1,8 +1,8 @@
 /* Lets several threads read one stream, each from its own offset.
  *
- * Inflating cannot be split, so it is done in turns: a thread that needs a chunk not yet there
- * inflates it, then parses it in place while the next thread inflates. So no core idles, whether
- * inflating or parsing is the slower job. */
+ * Inflating cannot be split, so one thread at a time does it, a few chunks ahead of those that
+ * parse. It goes on for as long as they keep up, and parses too when they do not. So no core idles,
+ * whether inflating or parsing is the slower job. */
 #ifndef TRACER_IO_SPOOL_H
 #define TRACER_IO_SPOOL_H
 
@@ -15,6 +15,9 @@ struct tr_spool *tr_spool_new(const struct tr_window *window, size_t chunk_size,
  * chunk, so that a wrong guess cannot push out text that is still needed. */
 bool tr_spool_open(struct tr_spool *spool, struct tr_window *window, uint64_t offset,
                    bool speculative);
+/* Inflates ahead if little is there and no other thread is at it. A thread that `is_idle` does so
+ * sooner, and only one chunk. True if it inflated any. */
+bool tr_spool_fill_ahead(struct tr_spool *spool, bool is_idle);
 /* No window will be opened before `offset` any more. */
 void tr_spool_release(struct tr_spool *spool, uint64_t offset);
 /* After its windows are closed. Also takes NULL. */

@@ -56,6 +56,7 @@ enum tr_need {
     TR_NEED_RESOURCES = 256,  /* with the details: what kernels use, and Triton's settings */
     TR_NEED_MEMORY = 512,
     TR_NO_FUNCTIONS = 1024, /* with the stacks: only the frames of nn.Modules are kept */
+    TR_NO_QUERIES = 2048,   /* calls such as cudaEventQuery, which start no work, may be left out */
     TR_NEED_MODULES = TR_NEED_STACKS | TR_NO_FUNCTIONS,
 };
 

@@ -91,13 +91,14 @@ static bool finish_rows(struct tr_part *part, struct tr_str head) {
     struct tr_trace *trace = &part->builder.trace;
     if (!tr_pair_halves(part) || !tr_restore_merged_rows(part))
         return false;
-    if (tr_trace_row_count(trace) || tr_str_find(head, "\"schemaVersion\""))
+    if (tr_trace_row_count(trace) || part->frames.count || tr_str_find(head, "\"schemaVersion\""))
         trace->format = "kineto";
     list_categories(part);
     return tr_finish_dialects(part) && tr_link_without_correlation(part) &&
            (trace->traits.has_framework_ops || trace->traits.is_chrome_json ||
             tr_apply_markers(trace)) &&
-           tr_restore_merged_work(part) && tr_find_processes(part);
+           tr_restore_merged_work(part) && tr_unpack_calling_frames(&part->frames, trace) &&
+           tr_find_processes(part);
 }
 
 static bool load(struct tr_source *source, struct tr_builder *builder, struct tr_error *error) {

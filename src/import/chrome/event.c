@@ -193,8 +193,8 @@ static void learn_opening(struct tr_event_parser *parser, const char *text,
     struct tr_event *event = &parser->event;
     size_t size = (size_t)(start.at - text);
     if (size < TR_SHORTEST_OPENING || size > TR_LONGEST_OPENING || event->phase != 'X' ||
-        !tr_role_is_typed_span(event->role) || !tr_id_is_number(event->thread.tid) ||
-        !event->name.raw.size || event->name.has_escapes)
+        !(tr_role_is_typed_span(event->role) || event->role == TR_ROLE_FRAME) ||
+        !tr_id_is_number(event->thread.tid) || !event->name.raw.size || event->name.has_escapes)
         return;
     uint32_t hash = tr_opening_hash(text);
     struct tr_opening *opening = &parser->openings.slots[hash % TR_OPENINGS];
@@ -228,8 +228,57 @@ TR_ALWAYS_INLINE struct tr_member open_event(struct tr_event_parser *parser, str
     return (struct tr_member){text + opening->size, opening->glue};
 }
 
-const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexer, const char *text,
-                           bool whole_flows) {
+/* These only ask or order, so no work has their correlation. Some programs make millions. */
+static bool starts_no_work(struct tr_str call) {
+    size_t api = tr_str_starts_with(call, "cuda") ? 4 : tr_str_starts_with(call, "hip") ? 3 : 0;
+    return api && tr_str_is_among(tr_str_after(call, api),
+                                  "EventQuery StreamQuery StreamIsCapturing PeekAtLastError "
+                                  "GetLastError GetDevice DeviceGetAttribute FuncGetAttributes");
+}
+
+/* If a span's name shows that it is not needed, the part of the name that does. Else empty. */
+static struct tr_str needless_name(const struct tr_event_parser *parser) {
+    const struct tr_event *event = &parser->event;
+    struct tr_str name = event->name.raw, built_in = TR_STR("<built-in");
+    if (event->phase != 'X' || event->name.has_escapes || parser->needs & TR_NEED_SLICES)
+        return TR_STR("");
+    if (event->role == TR_ROLE_RUNTIME && parser->needs & TR_NO_QUERIES && starts_no_work(name))
+        return (struct tr_str){name.data, name.size + 1};
+    if (event->role != TR_ROLE_FRAME)
+        return TR_STR("");
+    if (tr_str_starts_with(name, built_in.data))
+        return (struct tr_str){name.data, built_in.size};
+    return tr_is_wanted_frame(parser, name) ? TR_STR("")
+                                            : (struct tr_str){name.data, name.size > 0};
+}
+
+/* The search starts at `at`, outside any string. False if the event must be parsed after all.
+ * Else it sets `*end`, which is NULL on failure. */
+TR_ALWAYS_INLINE bool pass_over(struct tr_event_parser *parser, struct tr_lexer *lexer,
+                                const char *text, const char *at, const char **end) {
+    const char *stop = lexer->simd->container_end(at);
+    if (TR_LIKELY(*stop == '}')) {
+        *end = stop + 1;
+        parser->event.text = tr_str_between(text, *end);
+    } else if (!*stop) { /* parsing on would make the result depend on where the window ends */
+        *end = tr_json_fail(lexer, stop);
+    }
+    return *stop == '}' || !*stop;
+}
+
+/* `at` is where the search for the event's end starts. `known` is the end of what decided. */
+static void learn_prefix(struct tr_event_parser *parser, const char *text, const char *at,
+                         const char *known, enum tr_role role) {
+    struct tr_prefix prefix = {.search_from = (uint32_t)(at - text),
+                               .category = parser->event.category,
+                               .role = (uint8_t)role,
+                               .phase = parser->event.phase};
+    tr_learn_prefix(&parser->passed_over, prefix, tr_str_between(text, known));
+}
+
+static __attribute__((noinline)) const char *parse_event(struct tr_event_parser *parser,
+                                                         struct tr_lexer *lexer, const char *text,
+                                                         bool whole_flows) {
     struct tr_event *event = &parser->event;
     event->phase = 0;
     event->role = TR_ROLE_UNTYPED;
@@ -242,7 +291,8 @@ const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexe
     event->flow_id = 0;
     event->args = parser->no_args;
 
-    const char *waiting_args = NULL;
+    const char *waiting_args = NULL, *end;
+    struct tr_str sign;
     bool may_skip = !whole_flows;
     struct tr_member member = open_event(parser, lexer, text);
     unsigned seen = 0; /* a bit for each field that was parsed here */
@@ -255,19 +305,24 @@ const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexe
             at = member.glue->field == PHASE ? parse_phase(parser, lexer, at)
                                              : parse_category(parser, lexer, at);
             if (at && may_skip && is_decided(event) && !is_kept(parser)) {
-                const char *stop = lexer->simd->container_end(at);
-                if (TR_LIKELY(*stop == '}')) {
-                    event->text = tr_str_between(text, stop + 1);
-                    return stop + 1;
+                if (pass_over(parser, lexer, text, at, &end)) {
+                    learn_prefix(parser, text, at, at, event->role);
+                    return end;
                 }
-                if (!*stop) /* parsing on would make the result depend on where the window ends */
-                    return tr_json_fail(lexer, stop);
                 may_skip = false;
             }
             break;
         case NAME:
             event->name_id = 0;
             at = tr_parse_text(lexer, at, &event->name);
+            sign = at && may_skip ? needless_name(parser) : TR_STR("");
+            if (sign.size && pass_over(parser, lexer, text, member.at, &end)) {
+                if (sign.size > 1) /* first letters are too many to remember */
+                    learn_prefix(parser, text, member.at, sign.data + sign.size, TR_ROLE_IGNORED);
+                event->role = TR_ROLE_IGNORED;
+                return end;
+            }
+            may_skip &= !sign.size;
             break;
         case PID:
             seen |= 1U << PID;
@@ -292,7 +347,8 @@ const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexe
         case ARGS:
             if (*at == '{' && !is_decided(event))
                 at = pass_args(lexer, waiting_args = at);
-            else if (*at == '{' && event->role == TR_ROLE_FRAME_TIME)
+            else if (*at == '{' &&
+                     (event->role == TR_ROLE_FRAME_TIME || event->role == TR_ROLE_FRAME))
                 at = pass_args(lexer, at);
             else if (*at == '{' && is_kept(parser))
                 at = tr_parse_args(parser, lexer, at);
@@ -312,4 +368,18 @@ const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexe
         return NULL;
     event->text = tr_str_between(text, member.at);
     return member.at;
+}
+
+const char *tr_parse_event(struct tr_event_parser *parser, struct tr_lexer *lexer, const char *text,
+                           bool whole_flows) {
+    const struct tr_prefix *prefix =
+        whole_flows ? NULL : tr_find_prefix(&parser->passed_over, text);
+    const char *end;
+    if (!prefix || !pass_over(parser, lexer, text, text + prefix->search_from, &end))
+        return parse_event(parser, lexer, text, whole_flows);
+    parser->event.phase = prefix->phase;
+    parser->event.role = (enum tr_role)prefix->role;
+    parser->event.category = prefix->category;
+    parser->event.start = parser->event.duration = TR_NO_TIME;
+    return end;
 }

@@ -3,6 +3,7 @@
 #define TRACER_IMPORT_CHROME_EVENT_H
 
 #include "openings.h"
+#include "passed_over.h"
 #include "tracer/json/members.h"
 #include "tracer/json/number.h"
 #include "tracer/model/trace.h"
@@ -188,6 +189,7 @@ struct tr_event_parser {
     TR_VEC(struct tr_category_use) category_uses;
     struct tr_recent_category recent_categories[TR_RECENT_CATEGORIES];
     struct tr_recent_thread recent_threads[TR_ROLES];
+    struct tr_prefixes passed_over;
     struct tr_openings openings;
     struct tr_pool pid_texts;  /* the pids that open with a bracket, as spelled in the file */
     struct tr_pool raw_shapes; /* as spelled in the file */

@@ -20,6 +20,7 @@ void tr_part_free(void *argument) {
     tr_event_parser_free(&part->parser);
     free(part->halves.items);
     free(part->untyped.items);
+    free(part->frames.bytes.items);
     free(part->flow_starts.items);
     free(part->flow_finishes.items);
     free(part->labels.items);
@@ -53,7 +54,7 @@ void tr_part_clear(void *argument) {
 
 bool tr_part_check(const struct tr_part *part, struct tr_error *error) {
     size_t waiting = part->halves.count + part->untyped.count + part->flow_starts.count +
-                     part->flow_finishes.count;
+                     part->flow_finishes.count + part->frames.count;
     return (!tr_event_parser_failed(&part->parser) || tr_out_of_memory(error)) &&
            tr_builder_check(&part->builder, waiting, part->parser.categories.texts.count, error);
 }
@@ -120,6 +121,12 @@ static void hand_out_pages(struct tr_part *whole, struct tr_part *part) {
     }
 }
 
+/* The host's time needs every frame. In a merged file, frames and ops are on different rows. */
+static bool packs_frames(const struct tr_part *whole) {
+    return !(whole->parser.needs & (TR_NEED_HOST | TR_NO_FUNCTIONS)) &&
+           !whole->builder.trace.merged_ranks;
+}
+
 bool tr_part_join(void *whole_argument, void *part_argument, struct tr_error *error) {
     struct tr_part *whole = whole_argument, *part = part_argument;
     struct tr_builder *builder = &whole->builder;
@@ -138,7 +145,11 @@ bool tr_part_join(void *whole_argument, void *part_argument, struct tr_error *er
         whole->flow_starts.count = whole->flow_finishes.count = 0;
         part->flow_starts.count = part->flow_finishes.count = 0;
     }
+    struct tr_spans frames = TR_SPANS(part->builder.trace.frames);
+    bool packs = frames.count && packs_frames(whole);
+    part->builder.trace.frames.count = packs ? 0 : frames.count;
     if (!tr_trace_append_rows(&builder->trace, &part->builder.trace, &part->to_whole) ||
+        (packs && !tr_pack_frames(&whole->frames, frames, translation)) ||
         !join_categories(&whole->parser, part) ||
         !tr_translate_pool(&part->pid_texts_to_whole, &whole->parser.pid_texts,
                            &part->parser.pid_texts))

@@ -38,11 +38,25 @@ struct tr_row_names {
     uint32_t process, thread;
 };
 
+/* A zeroed one is empty. */
+struct tr_packed_frames {
+    TR_VEC(uint8_t) bytes;
+    size_t count;
+    struct tr_span last;
+};
+
+/* Both are false when memory ran out. */
+bool tr_pack_frames(struct tr_packed_frames *packed, struct tr_spans frames,
+                    const struct tr_translation *translation);
+/* Adds to the trace the frames of modules and those in which an op starts, and frees the rest. */
+bool tr_unpack_calling_frames(struct tr_packed_frames *packed, struct tr_trace *trace);
+
 struct tr_part {
     struct tr_builder builder;
     struct tr_event_parser parser;
     tr_loose_spans halves; /* B and E */
     tr_loose_spans untyped;
+    struct tr_packed_frames frames; /* of the whole */
     tr_flow_ends flow_starts, flow_finishes;
     TR_VEC(struct tr_label) labels;
     struct tr_row_names *row_names; /* by thread, once the file is read */
