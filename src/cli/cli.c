@@ -109,10 +109,18 @@ static enum tr_exit run_parsed(const struct tr_command *command, const struct tr
         return TR_EXIT_USAGE;
     struct tr_op_models models = {0};
     request.models = &models;
+    struct tr_stopwatch watch;
+    const char *times = getenv("TRACER_TIMES");
+    if (times && *times && strcmp(times, "0") != 0)
+        tr_stopwatch_start(request.load.stopwatch = &watch);
     enum tr_exit code = !takes(command, TR_OPT_MODELS) || tr_parse_models(line, &models, error)
                             ? command->run(line, &request, error)
                             : TR_EXIT_FAILURE;
     tr_op_models_free(&models);
+    if (request.load.stopwatch) {
+        tr_stopwatch_stop(&watch);
+        tr_tell_times(&watch);
+    }
     return code;
 }
 

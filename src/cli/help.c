@@ -64,7 +64,7 @@ void tr_general_help(struct tr_buf *to) {
     tr_buf_puts(to, "\nExit codes:\n");
     for (int code = 0; code < TR_EXIT_CODES; code++)
         tr_buf_printf(to, "  %d  %s\n", code, tr_exit_meanings[code]);
-    tr_buf_puts(to,
-                "\n'tracer COMMAND --help' lists its options; 'tracer --version' tells what\n"
-                "was built in. TRACER_SIMD forces a SIMD kernel, and NO_COLOR turns colour off.\n");
+    tr_buf_puts(to, "\n'tracer COMMAND --help' lists its options; 'tracer --version' tells what\n"
+                    "was built in. TRACER_TIMES=1 times the stages of a run, TRACER_SIMD forces a\n"
+                    "SIMD kernel, and NO_COLOR turns colour off.\n");
 }

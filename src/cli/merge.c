@@ -129,7 +129,8 @@ static bool write_trace(const struct tr_command_line *line, struct tr_run *input
     struct tr_merger merger = {.job = &input->job,
                                .filter = &input->request.filter,
                                .is_wanted = is_wanted,
-                               .keeps_stacks = !line->values[TR_OPT_NO_STACKS]};
+                               .keeps_stacks = !line->values[TR_OPT_NO_STACKS],
+                               .threads = input->request.load.json.threads};
     if (!is_wanted)
         return tr_out_of_memory(error);
     for (size_t i = 0; i < input->job.count; i++)

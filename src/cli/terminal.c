@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -61,12 +60,6 @@ void tr_tell(const char *kind, const char *format, ...) {
     tr_buf_free(&visible);
 }
 
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
-
 static void draw(uint64_t bytes, uint64_t file_size) {
     if (!file_size) {
         fprintf(stderr, "\rReading: %.0f MB", (double)bytes / 1e6);
@@ -83,10 +76,10 @@ static void advance(struct tr_progress *progress, uint64_t bytes, uint64_t file_
     struct tr_progress_bar *bar = (struct tr_progress_bar *)progress;
     pthread_mutex_lock(&bar->lock);
     bar->bytes += bytes;
-    if (now() >= bar->next_draw) {
+    if (tr_now() >= bar->next_draw) {
         draw(bar->bytes, bar->total ? bar->total : file_size);
         bar->drawn = true;
-        bar->next_draw = now() + REDRAW_NS;
+        bar->next_draw = tr_now() + REDRAW_NS;
     }
     pthread_mutex_unlock(&bar->lock);
 }
@@ -98,11 +91,19 @@ static void restart(struct tr_progress *progress, uint64_t total) {
     bar->drawn = false;
     bar->bytes = 0;
     bar->total = total;
-    bar->next_draw = now() + FIRST_DRAW_NS;
+    bar->next_draw = tr_now() + FIRST_DRAW_NS;
 }
 
 struct tr_progress *tr_progress_bar_init(struct tr_progress_bar *bar) {
     *bar =
         (struct tr_progress_bar){.progress = {advance, restart}, .lock = PTHREAD_MUTEX_INITIALIZER};
     return isatty(STDERR_FILENO) ? &bar->progress : NULL;
+}
+
+void tr_tell_times(const struct tr_stopwatch *watch) {
+    static const char *const names[TR_STAGES] = {"reading", "inflating", "parsing", "linking",
+                                                 "reporting"};
+    for (size_t stage = 0; stage < TR_STAGES; stage++)
+        tr_tell("times", "%-9s %8.3f s wall %8.3f s CPU", names[stage],
+                (double)watch->spent[stage].wall / 1e9, (double)watch->spent[stage].cpu / 1e9);
 }

@@ -9,6 +9,9 @@
 /* Prints "tracer: kind: message" on one line, with control characters spelled out. */
 void tr_tell(const char *kind, const char *format, ...) TR_PRINTF(2, 3);
 
+/* Prints a line for each stage. */
+void tr_tell_times(const struct tr_stopwatch *watch);
+
 bool tr_wants_colour(int descriptor);
 /* 0 if it is no terminal. */
 size_t tr_terminal_width(int descriptor);

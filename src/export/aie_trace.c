@@ -205,7 +205,7 @@ bool tr_write_aie_trace(const struct tr_aie_capture *capture, const char *path, 
         return tr_out_of_memory(error);
     }
     if (tr_str_ends_with(tr_str_of(path), ".gz"))
-        tr_output_compress(&writer.output);
+        tr_output_compress(&writer.output, 1);
     for (size_t i = 0; i < capture->units.count; i++)
         write_names(&writer, &capture->units.items[i]);
     for (size_t i = 0; i < capture->units.count; i++) {

@@ -58,7 +58,7 @@ static void look_further(const char *path, bool is_json, unsigned wanted,
                          const struct tr_simd *simd, struct tr_identity *identity) {
     struct tr_source source;
     struct tr_error error = {0};
-    if (tr_source_open(&source, path, NULL, &error)) {
+    if (tr_source_open(&source, path, &error)) {
         enum tr_report_kind report =
             is_json ? tr_report_kind_of(&source, simd, wanted & TR_SAVED_PEAKS, &error)
                     : TR_NO_REPORT;
@@ -80,7 +80,7 @@ void tr_identify(const char *path, unsigned wanted, const struct tr_simd *simd,
                  struct tr_identity *identity) {
     struct tr_source source;
     *identity = (struct tr_identity){0};
-    if (!tr_source_open(&source, path, NULL, &identity->refusal))
+    if (!tr_source_open(&source, path, &identity->refusal))
         return;
     struct tr_str head = source.head;
     bool is_json = tr_opens_json(head), is_text = !is_json && tr_opens_text(head);
@@ -105,7 +105,7 @@ bool tr_is_saved_database_file(const char *path) {
     struct tr_source source;
     struct tr_error ignored = {0};
     if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !tr_source_open(&source, path, NULL, &ignored))
+        !tr_source_open(&source, path, &ignored))
         return false;
     bool is_saved = tr_is_saved_database(source.head) && !source.decoded;
     tr_source_close(&source);

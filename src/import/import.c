@@ -107,11 +107,15 @@ bool tr_load_trace(const char *path, const struct tr_load_options *options, stru
                    struct tr_error *error) {
     struct tr_source source;
     *trace = (struct tr_trace){0};
-    if (!tr_source_open(&source, path, options->progress, error))
-        return tr_error_name_file(error, tr_input_name(path));
-    bool loaded = tr_load_source(&source, options, trace, error);
-    if (!loaded && source.path)
-        tr_explain_by_name(path, error);
-    tr_source_close(&source);
+    tr_enter_stage(options->stopwatch, TR_PARSING);
+    bool loaded =
+        tr_source_open_watched(&source, path, options->progress, options->stopwatch, error);
+    if (loaded) {
+        loaded = tr_load_source(&source, options, trace, error);
+        if (!loaded && source.path)
+            tr_explain_by_name(path, error);
+        tr_source_close(&source);
+    }
+    tr_leave_stage(options->stopwatch, TR_PARSING);
     return loaded || tr_error_name_file(error, tr_input_name(path));
 }

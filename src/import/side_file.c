@@ -39,7 +39,7 @@ static cJSON *parse(struct tr_source *source, struct tr_error *error) {
 bool tr_read_side_text(const char *path, struct tr_buf *text, struct tr_error *error) {
     struct tr_source source;
     struct tr_window window;
-    if (!tr_source_open(&source, path, NULL, error))
+    if (!tr_source_open(&source, path, error))
         return tr_error_name_file(error, tr_input_name(path));
     bool done = tr_read_whole_text(&source, LARGEST_SIDE_FILE, &window, error);
     tr_buf_append(text, tr_head_text(tr_str_between(window.at, window.end)));
@@ -55,7 +55,7 @@ bool tr_read_side_text(const char *path, struct tr_buf *text, struct tr_error *e
 cJSON *tr_read_side_file(const char *path, struct tr_error *error) {
     struct tr_source source;
     cJSON *tree = NULL;
-    if (tr_source_open(&source, path, NULL, error)) {
+    if (tr_source_open(&source, path, error)) {
         tree = parse(&source, error);
         tr_source_close(&source);
     }

@@ -51,8 +51,8 @@ static enum overlap compare_files(const struct tr_found_file *first,
                                   const struct tr_found_file *second, struct tr_error *fault) {
     struct tr_source a, b;
     enum overlap overlap = DIFFERENT;
-    if (tr_source_open(&a, first->path, NULL, fault)) {
-        if (tr_source_open(&b, second->path, NULL, fault)) {
+    if (tr_source_open(&a, first->path, fault)) {
+        if (tr_source_open(&b, second->path, fault)) {
             overlap = compare_streams(a.stream, b.stream, fault);
             tr_source_close(&b);
         }

@@ -51,7 +51,7 @@ static bool read_sources(struct reports *reports, struct tr_found_file *file) {
     struct tr_op_totals totals = {.texts = &texts};
     struct tr_source source;
     struct tr_error error = {0};
-    if (tr_source_open(&source, file->path, NULL, &error)) {
+    if (tr_source_open(&source, file->path, &error)) {
         tr_load_saved_report(&source, reports->survey->simd, &totals, &error);
         tr_source_close(&source);
     }

@@ -1,5 +1,7 @@
 #include "tracer/io/output.h"
 
+#include "gzip_writer.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -7,7 +9,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
     DRAIN_FROM = 64 << 10,
@@ -63,9 +64,7 @@ static bool release(struct tr_output *output, struct tr_error *error) {
     free(output->target);
     free(output->temporary);
     tr_buf_free(&output->text);
-    if (output->deflater)
-        deflateEnd(output->deflater);
-    free(output->deflater);
+    tr_gzip_writer_free(output->gzip);
     pthread_sigmask(SIG_UNBLOCK, &output->held_signals, NULL);
     if (!output->failure || output->failure == EPIPE)
         return true;
@@ -111,16 +110,9 @@ bool tr_output_open(struct tr_output *output, const char *path, struct tr_error 
     return false;
 }
 
-/* The fastest level, since deflating is the slowest step by far. */
-void tr_output_compress(struct tr_output *output) {
-    enum {
-        GZIP_WRAPPER = 16,
-        MEMORY_LEVEL = 8
-    };
-    output->deflater = calloc(1, sizeof *output->deflater);
-    if (!output->deflater ||
-        deflateInit2(output->deflater, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER,
-                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+void tr_output_compress(struct tr_output *output, unsigned threads) {
+    output->gzip = tr_gzip_writer_new(threads);
+    if (!output->gzip)
         output->failure = ENOMEM;
 }
 
@@ -137,29 +129,18 @@ static void write_all(struct tr_output *output, struct tr_str text) {
 }
 
 static void flush(struct tr_output *output, bool is_last) {
-    z_stream *deflater = output->deflater;
-    /* Small, since the stack cannot grow past its first 128 KiB once memory has run out. */
-    char packed[16 << 10];
-    if (output->text.failed && !output->failure)
+    struct tr_str bytes = tr_buf_text(&output->text);
+    if (!output->failure && (output->text.failed ||
+                             (output->gzip && !tr_gzip_pack(output->gzip, bytes, is_last, &bytes))))
         output->failure = ENOMEM;
-    if (!deflater)
-        write_all(output, tr_buf_text(&output->text));
-    for (bool first = true; deflater && !output->failure && (first || !deflater->avail_out);
-         first = false) {
-        deflater->next_in = first ? (Bytef *)output->text.items : deflater->next_in;
-        deflater->avail_in = first ? (uInt)output->text.count : deflater->avail_in;
-        deflater->next_out = (Bytef *)packed;
-        deflater->avail_out = sizeof packed;
-        deflate(deflater, is_last ? Z_FINISH : Z_NO_FLUSH);
-        write_all(output, (struct tr_str){packed, sizeof packed - deflater->avail_out});
-    }
+    write_all(output, bytes);
     if (!output->failure && tr_is_interrupted(&output->held_signals))
         output->failure = EINTR;
     output->text.count = 0;
 }
 
 void tr_output_drain(struct tr_output *output) {
-    if (output->text.count >= DRAIN_FROM)
+    if (output->text.count >= (output->gzip ? (size_t)TR_GZIP_BATCH : (size_t)DRAIN_FROM))
         flush(output, false);
 }
 

@@ -77,7 +77,9 @@ static bool decode(struct tr_source *source, struct tr_stream *bytes, struct tr_
         const struct packing *packing = packing_of(source->head);
         if (!packing)
             break;
-        stream = tr_peek_stream(packing->unpack(stream), &source->head);
+        struct tr_stopwatch *watch = source->file.stopwatch;
+        stream = packing->unpack(tr_timed_stream(stream, watch, TR_INFLATING, -1));
+        stream = tr_peek_stream(tr_timed_stream(stream, watch, TR_INFLATING, 1), &source->head);
         source->decoded = true;
     }
     if (stream && (is_utf16(source->head, true) || is_utf16(source->head, false))) {
@@ -92,14 +94,20 @@ static bool decode(struct tr_source *source, struct tr_stream *bytes, struct tr_
     return tr_out_of_memory(error);
 }
 
-bool tr_source_open(struct tr_source *source, const char *path, struct tr_progress *progress,
-                    struct tr_error *error) {
+bool tr_source_open(struct tr_source *source, const char *path, struct tr_error *error) {
+    return tr_source_open_watched(source, path, NULL, NULL, error);
+}
+
+bool tr_source_open_watched(struct tr_source *source, const char *path,
+                            struct tr_progress *progress, struct tr_stopwatch *stopwatch,
+                            struct tr_error *error) {
     int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                             : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return tr_fail(error, TR_IO, "cannot open: %s", strerror(errno));
-    *source = (struct tr_source){.path = strcmp(path, "-") ? path : NULL,
-                                 .file = {.descriptor = descriptor, .progress = progress}};
+    *source = (struct tr_source){
+        .path = strcmp(path, "-") ? path : NULL,
+        .file = {.descriptor = descriptor, .progress = progress, .stopwatch = stopwatch}};
     struct stat status;
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
         lseek(descriptor, 0, SEEK_CUR) == 0) {

@@ -30,6 +30,37 @@ static void close_leaf(struct tr_stream *stream) {
     free(stream);
 }
 
+struct timed_stream {
+    struct tr_stream stream, *under;
+    struct tr_stopwatch *watch;
+    enum tr_stage stage;
+    int sign;
+};
+
+static size_t read_timed(struct tr_stream *stream, char *to, size_t size, struct tr_error *fault) {
+    struct timed_stream *self = (struct timed_stream *)stream;
+    struct tr_times start = tr_thread_times();
+    size = self->under->read(self->under, to, size, fault);
+    tr_charge_stage(self->watch, self->stage, start, self->sign);
+    return size;
+}
+
+static void close_timed(struct tr_stream *stream) {
+    struct timed_stream *self = (struct timed_stream *)stream;
+    self->under->close(self->under);
+    free(self);
+}
+
+struct tr_stream *tr_timed_stream(struct tr_stream *under, struct tr_stopwatch *watch,
+                                  enum tr_stage stage, int sign) {
+    if (!watch)
+        return under;
+    struct timed_stream *self = tr_stream_wrapper_new(under, sizeof *self);
+    if (self)
+        *self = (struct timed_stream){{read_timed, close_timed}, under, watch, stage, sign};
+    return (struct tr_stream *)self;
+}
+
 struct file_stream {
     struct tr_stream stream;
     struct tr_file file;
@@ -62,7 +93,7 @@ struct tr_stream *tr_file_stream(const struct tr_file *file, uint64_t offset) {
     struct file_stream *self = malloc(sizeof *self);
     if (self)
         *self = (struct file_stream){{read_file, close_leaf}, *file, offset, false};
-    return (struct tr_stream *)self;
+    return tr_timed_stream((struct tr_stream *)self, file->stopwatch, TR_READING, 1);
 }
 
 static size_t take(struct tr_str *from, char *to, size_t size) {

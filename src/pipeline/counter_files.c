@@ -31,7 +31,7 @@ static bool read_file(const struct tr_request *request, const char *path,
                       struct tr_counters *counters, struct tr_error *error) {
     const char *name = tr_input_name(path);
     struct tr_source source;
-    if (!tr_source_open(&source, path, NULL, error))
+    if (!tr_source_open(&source, path, error))
         return tr_error_name_file(error, name);
     bool done = tr_may_hold_counter_ranges(source.head)
                     ? read_ranges(request, &source, name, counters, error)

@@ -59,8 +59,8 @@ static bool replays_a_graph(const struct tr_trace *trace) {
     return false;
 }
 
-bool tr_complete_study(const struct tr_request *request, struct tr_study *study,
-                       struct tr_error *error) {
+static bool link_and_rank(const struct tr_request *request, struct tr_study *study,
+                          struct tr_error *error) {
     unsigned needs = request->load.needs;
     if (request->capture_was_found && !replays_a_graph(&study->trace))
         study->selection.capture = NULL;
@@ -76,6 +76,14 @@ bool tr_complete_study(const struct tr_request *request, struct tr_study *study,
         return true;
     tr_out_of_memory(error);
     return tr_error_name_file(error, tr_input_name(study->path));
+}
+
+bool tr_complete_study(const struct tr_request *request, struct tr_study *study,
+                       struct tr_error *error) {
+    tr_enter_stage(request->load.stopwatch, TR_LINKING);
+    bool done = link_and_rank(request, study, error);
+    tr_leave_stage(request->load.stopwatch, TR_LINKING);
+    return done;
 }
 
 unsigned tr_files_at_once(const struct tr_request *request) {

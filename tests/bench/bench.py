@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -22,14 +23,20 @@ ROOT = HERE.parents[1]
 PYTHON_LIMIT = 400_000_000
 
 
-def measure(command: list[str]) -> tuple[float, int]:
-    """Return the wall time in seconds and the peak memory in bytes."""
+class Run(NamedTuple):
+    wall: float  # seconds
+    cpu: float
+    peak: int  # bytes
+
+
+def measure(command: list[str]) -> Run:
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {shlex.join(command)}")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    wall = time.perf_counter() - start
+    return Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
 def inflated_size(trace: str) -> int:
@@ -59,18 +66,19 @@ def compare(options: argparse.Namespace, trace: str) -> None:
     size = inflated_size(trace)
     print(f"{trace}: {size / 1e6:,.0f} MB of JSON, {len(os.sched_getaffinity(0))} CPUs")
     commands = contenders(options, trace, size)
-    results: dict[str, list[tuple[float, int]]] = {name: [] for name in commands}
+    results: dict[str, list[Run]] = {name: [] for name in commands}
     for _ in range(options.runs):
         for name, command in commands.items():
             results[name].append(measure(command))
-    seconds = {name: statistics.median(s for s, _ in runs) for name, runs in results.items()}
+    seconds = {name: statistics.median(run.wall for run in runs) for name, runs in results.items()}
     first, width = next(iter(commands)), max(map(len, commands))
-    print(f"{'':{width}}  {'wall s':>8}  {'MB/s':>6}  {'peak MB':>7}  over {first}")
+    print(f"{'':{width}}  {'wall s':>8}  {'CPU s':>8}  {'MB/s':>6}  {'peak MB':>7}  over {first}")
     for name, runs in results.items():
-        peak = max(memory for _, memory in runs)
+        peak = max(run.peak for run in runs)
+        cpu = statistics.median(run.cpu for run in runs)
         print(
-            f"{name:{width}}  {seconds[name]:8.3f}  {size / 1e6 / seconds[name]:6.0f}  "
-            f"{peak / 1e6:7.0f}  {seconds[name] / seconds[first]:.2f}"
+            f"{name:{width}}  {seconds[name]:8.3f}  {cpu:8.3f}  "
+            f"{size / 1e6 / seconds[name]:6.0f}  {peak / 1e6:7.0f}  {seconds[name] / seconds[first]:.2f}"
         )
 
 

@@ -30,8 +30,8 @@ def compare(tracer: str, mode: int, form: str, size: int, folder: str) -> None:
     capture = f"{folder}/capture"
     commands = [tracer, "aie", capture, "--mlir", f"{folder}/design"], ["md5sum", capture]
     runs = [[measure(command) for command in commands] for _ in range(5)]
-    own, peer = (statistics.median(run[i][0] for run in runs) for i in range(2))
-    megabytes, peak = Path(capture).stat().st_size / 1e6, max(run[0][1] for run in runs) / 1e6
+    own, peer = (statistics.median(run[i].wall for run in runs) for i in range(2))
+    megabytes, peak = Path(capture).stat().st_size / 1e6, max(run[0].peak for run in runs) / 1e6
     print(
         f"{mode:4}  {form:6}  {megabytes:4.0f}  {megabytes / own:5.0f}  "
         f"{own / peer:11.2f}  {peak:7.0f}"

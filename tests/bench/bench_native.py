@@ -128,9 +128,9 @@ def main() -> None:
         commands["tracer"] = [options.tracer, "analyze", str(path)]
         runs = [[measure(command) for command in commands.values()] for _ in range(options.runs)]
         print(f"{os.path.getsize(path) / 1e6:.0f} MB" + (f", {rows:,} rows" if rows else ""))
-    medians = [statistics.median(run[i][0] for run in runs) for i in range(len(commands))]
+    medians = [statistics.median(run[i].wall for run in runs) for i in range(len(commands))]
     for i, name in enumerate(commands):
-        peak = max(run[i][1] for run in runs)
+        peak = max(run[i].peak for run in runs)
         each = f", {peak / rows:.0f} bytes a row" if rows and name == "tracer" else ""
         print(
             f"{name}: {medians[i]:.2f} s, {medians[i] / medians[0]:.2f} times, "

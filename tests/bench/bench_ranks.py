@@ -34,9 +34,9 @@ def main() -> None:
             copy_ranks(options.source, folder, options.ranks)
         floor = ["igzip", "-t", *map(str, sorted(folder.glob("*.gz")))]
         command = [options.tracer, "ranks", str(folder)]
-        runs = [(measure(floor)[0], *measure(command)) for _ in range(options.runs)]
-    least, took = (statistics.median(run[i] for run in runs) for i in (0, 1))
-    peak = max(run[2] for run in runs)
+        runs = [(measure(floor), measure(command)) for _ in range(options.runs)]
+    least, took = (statistics.median(run[i].wall for run in runs) for i in (0, 1))
+    peak = max(run[1].peak for run in runs)
     print(
         f"igzip -t {least:.2f} s, tracer {took:.2f} s: "
         f"{took / least:.2f} times, {peak / 1e6:.0f} MB"

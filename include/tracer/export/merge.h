@@ -61,12 +61,13 @@ struct tr_merged_row {
     uint32_t pid, tid;
 };
 
-/* Set the first four, and zero the rest. */
+/* Set the first five, and zero the rest. */
 struct tr_merger {
     const struct tr_rank_set *job;
     const struct tr_filter *filter;
     const bool *is_wanted; /* for each rank */
     bool keeps_stacks;
+    unsigned threads; /* that may compress */
     struct tr_output output;
     int64_t origin, from, to; /* the common time of 0, and the window in the merged trace */
     uint64_t events, left_out, arrows, moved;

@@ -13,6 +13,7 @@ struct tr_load_options {
     bool strict;            /* fail on anything that would be repaired or lost */
     const char *step_range; /* the name of the ranges that mark steps, or NULL */
     struct tr_progress *progress;
+    struct tr_stopwatch *stopwatch;
     const char *const *host_logs; /* for swimlane records, beside those that are found */
     size_t host_log_count;
     int64_t host_pid, host_invocation; /* that the user named in them; else 0 and -1 */

@@ -15,13 +15,13 @@ struct tr_output {
     char *target, *temporary; /* NULL when written directly */
     int descriptor, failure;  /* the first errno */
     sigset_t held_signals;
-    struct z_stream_s *deflater;
+    struct tr_gzip_writer *gzip;
 };
 
 /* A path of "-" is standard output. After a failure there is nothing to close. */
 bool tr_output_open(struct tr_output *output, const char *path, struct tr_error *error);
 /* Makes it gzip, before anything is written. */
-void tr_output_compress(struct tr_output *output);
+void tr_output_compress(struct tr_output *output, unsigned threads);
 /* Writes `text` out if it has grown large. */
 void tr_output_drain(struct tr_output *output);
 /* Puts the file in its place, or removes it if anything failed. A closed pipe is no failure. */

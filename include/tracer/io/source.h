@@ -13,8 +13,11 @@ struct tr_source {
 };
 
 /* A path of "-" is standard input. After a failure there is nothing to close. */
-bool tr_source_open(struct tr_source *source, const char *path, struct tr_progress *progress,
-                    struct tr_error *error);
+bool tr_source_open(struct tr_source *source, const char *path, struct tr_error *error);
+/* The same, and its reads are reported to those of the two that are not NULL. */
+bool tr_source_open_watched(struct tr_source *source, const char *path,
+                            struct tr_progress *progress, struct tr_stopwatch *stopwatch,
+                            struct tr_error *error);
 /* Borrows `bytes`. */
 bool tr_source_open_memory(struct tr_source *source, struct tr_str bytes, struct tr_error *error);
 void tr_source_close(struct tr_source *source);

@@ -3,6 +3,7 @@
 #define TRACER_IO_STREAM_H
 
 #include "tracer/base/error.h"
+#include "tracer/base/stopwatch.h"
 #include "tracer/base/str.h"
 
 struct tr_stream {
@@ -24,8 +25,9 @@ struct tr_progress {
 struct tr_file {
     int descriptor;
     bool seekable;
-    uint64_t size;                /* 0 unless seekable */
-    struct tr_progress *progress; /* may be NULL */
+    uint64_t size;                  /* 0 unless seekable */
+    struct tr_progress *progress;   /* may be NULL */
+    struct tr_stopwatch *stopwatch; /* may be NULL */
 };
 
 /* The constructors return NULL when memory ran out. Those that take a stream own it from then
@@ -37,6 +39,9 @@ struct tr_stream *tr_file_stream(const struct tr_file *file, uint64_t offset);
 struct tr_stream *tr_memory_stream(struct tr_str bytes);
 /* Shows the first bytes in `head`, which lives as long as the stream, without using them up. */
 struct tr_stream *tr_peek_stream(struct tr_stream *under, struct tr_str *head);
+/* Charges the time of each read to a stage, as tr_charge_stage does. */
+struct tr_stream *tr_timed_stream(struct tr_stream *under, struct tr_stopwatch *watch,
+                                  enum tr_stage stage, int sign);
 /* Inflates any number of gzip members. */
 struct tr_stream *tr_gzip_stream(struct tr_stream *under);
 /* Decodes any number of zstd frames. */

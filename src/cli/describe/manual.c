@@ -88,9 +88,11 @@ void write_manual(struct tr_buf *to) {
     tr_buf_puts(to, ".SH EXIT STATUS\n");
     for (int code = 0; code < TR_EXIT_CODES; code++)
         tr_buf_printf(to, ".TP\n.B %d\n%s\n", code, tr_exit_meanings[code]);
-    tr_buf_puts(to, ".SH ENVIRONMENT\n.TP\n.B NO_COLOR\nturns colour off\n.TP\n.B "
-                    "TRACER_SIMD\nforces a SIMD kernel: scalar, avx2, avx512 or neon\n"
-                    ".SH FILES\nUnder the prefix of the installation:\n.TP\n.I "
-                    "share/doc/tracer\nthe manual and examples\n"
-                    ".TP\n.I share/tracer/tracer.schema.json\nthe JSON Schema of every report\n");
+    tr_buf_puts(to,
+                ".SH ENVIRONMENT\n.TP\n.B NO_COLOR\nturns colour off\n.TP\n.B "
+                "TRACER_SIMD\nforces a SIMD kernel: scalar, avx2, avx512 or neon\n"
+                ".TP\n.B TRACER_TIMES\nif 1, prints the wall and CPU time of each stage on stderr\n"
+                ".SH FILES\nUnder the prefix of the installation:\n.TP\n.I "
+                "share/doc/tracer\nthe manual and examples\n"
+                ".TP\n.I share/tracer/tracer.schema.json\nthe JSON Schema of every report\n");
 }

@@ -398,7 +398,7 @@ bool tr_copy_chrome_events(struct tr_file_rows *file, const char *path,
                                                      clear, release, keep_member};
     struct tr_source source;
     struct tr_json_outcome outcome; /* the first reading has told of any damage */
-    if (!tr_source_open(&source, path, options->progress, error))
+    if (!tr_source_open_watched(&source, path, options->progress, NULL, error))
         return false;
     struct tr_rewriter *whole = new_part(file, options->json.simd);
     bool done = whole || tr_out_of_memory(error);

@@ -88,7 +88,7 @@ bool tr_merge_open(struct tr_merger *merger, const char *path, struct tr_error *
     merger->from = edge_time(merger, merger->filter->from, 0);
     merger->to = edge_time(merger, merger->filter->to, INT64_MAX);
     if (tr_str_ends_with(tr_str_of(path), ".gz"))
-        tr_output_compress(&merger->output);
+        tr_output_compress(&merger->output, merger->threads);
     tr_buf_printf(&merger->output.text,
                   "{\"" TR_MERGED_KEY "\":%zu,\"" TR_ID_STRIDE_KEY "\":%" PRId64
                   ",\"" TR_FRAMEWORK_OPS_KEY "\":%s,\"displayTimeUnit\":\"ns\",\"traceEvents\":[",

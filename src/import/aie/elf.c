@@ -98,7 +98,7 @@ bool tr_load_aie_program(const char *path, struct tr_aie_program *program, struc
     struct tr_source source;
     struct tr_window window = {0};
     program->path = path;
-    if (!tr_source_open(&source, path, NULL, error))
+    if (!tr_source_open(&source, path, error))
         return tr_error_name_file(error, path);
     bool done = tr_read_whole_text(&source, LARGEST_PROGRAM, &window, error) &&
                 read_program(tr_str_between(window.at, window.end), program, error);

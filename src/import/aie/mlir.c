@@ -302,7 +302,7 @@ bool tr_load_aie_design(const char *path, struct tr_aie_design *design, struct t
     struct tr_source source;
     struct tr_window window = {0};
     design->path = path;
-    if (!tr_source_open(&source, path, NULL, error))
+    if (!tr_source_open(&source, path, error))
         return tr_error_name_file(error, path);
     if (tr_str_starts_with(source.head, "ML\xefR"))
         tr_fail(error, TR_UNSUPPORTED, "this is MLIR bytecode; turn it into text with aie-opt");

@@ -32,7 +32,7 @@ void tr_aie_split_header(uint32_t header, struct tr_aie_packet *packet) {
 bool tr_aie_open(struct tr_aie_reader *reader, const char *path, struct tr_error *error) {
     struct tr_aie_words *input = &reader->input;
     *reader = (struct tr_aie_reader){0};
-    if (!tr_source_open(&input->source, path, NULL, error))
+    if (!tr_source_open(&input->source, path, error))
         return tr_error_name_file(error, tr_input_name(path));
     input->is_text = tr_is_aie_text(input->source.head);
     tr_window_open(&input->window, input->source.stream, 0, BLOCK);

@@ -223,7 +223,7 @@ bool tr_load_dump(const char *path, struct tr_dump *dump, struct tr_error *error
     struct reader reader = {.dump = dump, .next.token = -1};
     const struct tr_error *fault = &reader.lines.window.fault;
     *dump = (struct tr_dump){.path = path};
-    if (!tr_source_open(&source, path, NULL, error))
+    if (!tr_source_open(&source, path, error))
         return tr_error_name_file(error, path);
     bool is_dump = opens_dump(source.head);
     tr_lines_open(&reader.lines, &source);

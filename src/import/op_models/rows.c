@@ -149,7 +149,7 @@ static bool read_row(struct tr_str line, bool is_built_in, struct tr_op_models *
 static bool read_file(const char *path, struct tr_op_models *models, struct tr_error *error) {
     struct tr_source source;
     struct tr_line_reader reader;
-    if (!tr_source_open(&source, path, NULL, error))
+    if (!tr_source_open(&source, path, error))
         return tr_error_name_file(error, path);
     tr_lines_open(&reader, &source);
     while (!error->code && tr_next_line(&reader)) {

@@ -70,7 +70,7 @@ static bool read_record(struct logs *logs, struct tr_str record) {
 static bool read_log(struct logs *logs, const char *path, struct tr_error *error) {
     struct tr_source source;
     struct tr_window window;
-    if (!tr_source_open(&source, path, NULL, error))
+    if (!tr_source_open(&source, path, error))
         return tr_error_name_file(error, path);
     bool done = tr_read_whole_text(&source, LARGEST_LOG, &window, error);
     tr_make_plain(&window);

@@ -106,7 +106,7 @@ static bool read_graph(struct graph *graph, const char *path) {
     struct tr_source source;
     struct tr_walker walker;
     struct tr_json_outcome outcome;
-    if (!tr_source_open(&source, path, NULL, loader->error))
+    if (!tr_source_open(&source, path, loader->error))
         return tr_error_name_file(loader->error, path);
     tr_walker_open(&walker, &source, &loader->builder->options->json);
     bool done = true, open = tr_walk_into(&walker, '{');
