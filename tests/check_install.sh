@@ -4,32 +4,48 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source examples/setup.sh
 install_build_packages
-install_packages git dpkg-dev file man-db zsh fish shellcheck
+install_packages git dpkg-dev file man-db zsh fish shellcheck zstd python3
 checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp examples/moe_model.json.gz "$work/trace.json.gz"
+gzip -dc examples/moe_model.json.gz | zstd -q >"$work/trace.json.zst"
+python3 -B tests/e2e/write_samples.py "$work/samples"
+cp "$work/samples/nsys" "$work/trace.sqlite"
 
 fail() {
     echo "check_install: $*" >&2
     exit 1
 }
 
+ranks_first() {
+    local row=$1
+    shift
+    "$@" >ranking.txt 2>warnings.txt || fail "$(cat warnings.txt)"
+    grep -q "$row" ranking.txt || fail "$* ranks wrongly"
+}
+
 # The words are the command that starts tracer.
 does_the_job() {
-    "$@" analyze trace.json.gz >ranking.txt 2>warnings.txt || fail "$(cat warnings.txt)"
-    grep -q '49.66% .* aiter::fused_moe_' ranking.txt || fail "$* ranks wrongly"
-    "$@" --version | grep -q SQLite || fail "$* reads no databases"
+    ranks_first '49.66% .* aiter::fused_moe_' "$@" analyze trace.json.gz
+    ranks_first '49.66% .* aiter::fused_moe_' "$@" analyze trace.json.zst
+    ranks_first '64.29% .* aten::mm' "$@" analyze trace.sqlite # 9 of its 14 microseconds
     "$@" --version | grep -q libxlsxwriter || fail "$* has no workbooks"
     echo "ok: $*"
 }
 
 has_its_files() {
-    local prefix=$1 share=$1/share offered
+    local prefix=$1 share=$1/share offered command file
     MANWIDTH=80 man --warnings -M "$share/man" tracer >manual.txt 2>manual.log
     grep -q -- --fail-over manual.txt || fail "the man page lacks an option"
     ! grep -i 'troff\|warning' manual.log || fail "the man page has faults"
-    test -s "$share/tracer/tracer.schema.json"
+    for command in host memory query; do
+        grep -q "tracer $command " manual.txt || fail "the man page lacks $command"
+        for file in tracer/tracer.schema.json bash-completion/completions/tracer \
+            fish/vendor_completions.d/tracer.fish "zsh/$2/_tracer"; do
+            grep -qw $command "$share/$file" || fail "$file lacks $command"
+        done
+    done
     "$prefix/bin/tracer" aie "$share/doc/tracer/examples/aie/trace.txt" >/dev/null
     shellcheck "$share/bash-completion/completions/tracer"
     offered=$(bash -c 'source "$0"; COMP_WORDS=(tracer diff --fail); COMP_CWORD=2; _tracer
@@ -47,7 +63,7 @@ runs_without_libraries() {
     local library
     mkdir -p bare/proc
     cp -r "$1" bare/tracer
-    cp trace.json.gz bare
+    cp trace.* bare
     for library in $(ldd "$1/bin/tracer" | grep -o '/[^ ]*' | grep -v "^$1"); do
         [[ $library =~ /(ld-linux|libc\.|libm\.|libdl\.|libpthread\.) ]] ||
             fail "the tarball loads $library"

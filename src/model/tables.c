@@ -157,13 +157,7 @@ const struct tr_model_table tr_model_tables[] = {
     {0},
 };
 
-size_t tr_storage_size(enum tr_storage type) {
-    _Static_assert(sizeof(enum tr_work_kind) == sizeof(uint32_t), "a kind is read as a uint32_t");
-    return type == TR_STORED_BOOL        ? sizeof(bool)
-           : type == TR_STORED_DIRECTION ? sizeof(uint8_t)
-           : type == TR_STORED_INT64     ? sizeof(int64_t)
-                                         : sizeof(uint32_t);
-}
+_Static_assert(sizeof(enum tr_work_kind) == sizeof(uint32_t), "a kind is read as a uint32_t");
 
 int64_t tr_model_value(const void *row, const struct tr_model_column *column) {
     const void *cell = (const char *)row + column->offset;

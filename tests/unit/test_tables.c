@@ -4,6 +4,13 @@
 
 #include <stdio.h>
 
+static size_t storage_size(enum tr_storage type) {
+    return type == TR_STORED_BOOL        ? sizeof(bool)
+           : type == TR_STORED_DIRECTION ? sizeof(uint8_t)
+           : type == TR_STORED_INT64     ? sizeof(int64_t)
+                                         : sizeof(uint32_t);
+}
+
 /* `members` has all bits set in the row's members, and none in its padding. */
 static void assert_covers(const struct tr_model_table *table, const char *name, const void *members,
                           size_t size) {
@@ -12,7 +19,7 @@ static void assert_covers(const struct tr_model_table *table, const char *name, 
     assert_int_equal(table->row_size, size);
     assert_true(size <= sizeof described);
     for (const struct tr_model_column *column = table->columns; column->name; column++) {
-        for (size_t i = 0; i < tr_storage_size(column->type); i++)
+        for (size_t i = 0; i < storage_size(column->type); i++)
             described[column->offset + i] += 0xff;
         for (const struct tr_model_column *other = table->columns; other < column; other++)
             assert_string_not_equal(other->name, column->name);
@@ -98,7 +105,7 @@ static void add_rows(struct tr_trace *trace, int64_t seed) {
         for (const struct tr_model_column *column = table->columns; column->name; column++) {
             int64_t value = value_for(trace, column->type, ++number, rows->count);
             memcpy(items + rows->count * table->row_size + column->offset, &value,
-                   tr_storage_size(column->type));
+                   storage_size(column->type));
         }
         rows->count++;
     }

@@ -47,7 +47,6 @@ static inline struct tr_model_rows *tr_model_rows_at(const struct tr_trace *trac
     return (struct tr_model_rows *)((const char *)trace + offset);
 }
 
-size_t tr_storage_size(enum tr_storage type);
 /* A number as it is stored, or an id. */
 int64_t tr_model_value(const void *row, const struct tr_model_column *column);
 

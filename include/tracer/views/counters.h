@@ -13,7 +13,6 @@ struct tr_counters_view {
     double threshold; /* the share of time from which a kernel is shown in full */
 };
 
-bool tr_is_in_view(const struct tr_counters_view *view, const struct tr_kernel_diagnosis *kernel);
 void tr_view_counters(struct tr_report *report, const struct tr_counters_view *view);
 
 extern const struct tr_outline tr_counters_outline;

@@ -113,7 +113,8 @@ const struct tr_outline tr_counters_outline = {
     .always = TR_FIELD_GROUPS(&own_fields),
 };
 
-bool tr_is_in_view(const struct tr_counters_view *view, const struct tr_kernel_diagnosis *kernel) {
+static bool is_in_view(const struct tr_counters_view *view,
+                       const struct tr_kernel_diagnosis *kernel) {
     return tr_is_chosen(&view->choice, kernel);
 }
 
@@ -293,7 +294,7 @@ void tr_view_counters(struct tr_report *report, const struct tr_counters_view *v
     struct tr_code_tables *shared = tr_array_new(diagnosis->code_count, sizeof *shared);
     report->failed |= !shared;
     for (size_t i = 0; i < diagnosis->kernels.count; i++)
-        in_view += tr_is_in_view(view, &diagnosis->kernels.items[i]);
+        in_view += is_in_view(view, &diagnosis->kernels.items[i]);
     report->command = tr_counters_outline.command;
     if (diagnosis->counters.partial || (view->baseline && view->baseline->counters.partial)) {
         report->status = TR_PARTIAL;
@@ -320,7 +321,7 @@ void tr_view_counters(struct tr_report *report, const struct tr_counters_view *v
     }
     for (size_t i = 0; shared && i < diagnosis->kernels.count; i++) {
         const struct tr_kernel_diagnosis *kernel = &diagnosis->kernels.items[i];
-        if (!tr_is_in_view(view, kernel))
+        if (!is_in_view(view, kernel))
             continue;
         bool matters = in_full < MOST_IN_FULL &&
                        100 * kernel->total_time >= view->threshold * diagnosis->total_time;
