@@ -72,13 +72,16 @@ def compare(options: argparse.Namespace, trace: str) -> None:
             results[name].append(measure(command))
     seconds = {name: statistics.median(run.wall for run in runs) for name, runs in results.items()}
     first, width = next(iter(commands)), max(map(len, commands))
-    print(f"{'':{width}}  {'wall s':>8}  {'CPU s':>8}  {'MB/s':>6}  {'peak MB':>7}  over {first}")
+    print(
+        f"{'':{width}}  {'wall s':>8}  {'CPU s':>8}  " f"{'MB/s':>6}  {'peak MB':>7}  over {first}"
+    )
     for name, runs in results.items():
         peak = max(run.peak for run in runs)
         cpu = statistics.median(run.cpu for run in runs)
         print(
             f"{name:{width}}  {seconds[name]:8.3f}  {cpu:8.3f}  "
-            f"{size / 1e6 / seconds[name]:6.0f}  {peak / 1e6:7.0f}  {seconds[name] / seconds[first]:.2f}"
+            f"{size / 1e6 / seconds[name]:6.0f}  {peak / 1e6:7.0f}  "
+            f"{seconds[name] / seconds[first]:.2f}"
         )
 
 

@@ -99,7 +99,8 @@ class Browser:
             self.send("Page.navigate", url=url)
             is_blank = json.dumps(url == "about:blank")
             self.wait_for(
-                f"document.readyState == 'complete' && (document.URL == 'about:blank') == {is_blank}"
+                "document.readyState == 'complete' && "
+                f"(document.URL == 'about:blank') == {is_blank}"
             )
         assert self.run("return document.body.dataset.ready") == "true"
 
