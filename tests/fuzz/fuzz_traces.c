@@ -103,8 +103,11 @@ static void analyze(struct tr_study *study, struct tr_study *capture, enum tr_vi
     }
     struct tr_kernel_summary kernels;
     require(tr_summarize_kernels(study, triage.options.short_kernel, &kernels));
-    tr_view_trace_report(&report, &triage, &kernels);
+    struct tr_memory memory = {.study = study, .filter = &(struct tr_filter){0}};
+    require(tr_measure_memory(&memory));
+    tr_view_trace_report(&report, &triage, &kernels, &memory);
     write_everywhere(&report);
+    tr_memory_free(&memory);
     tr_kernel_summary_free(&kernels);
     tr_triage_free(&triage);
     if (study->ranking.groups.count && study->ranking.groups.items[0].reason == TR_ATTRIBUTED)

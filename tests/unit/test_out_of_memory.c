@@ -139,8 +139,8 @@ TEST(queries_survive) {
     skip();
 #endif
     assert_survives(WORDS("query", EXAMPLE, "--threads", "1", "--sql",
-                          "SELECT w.phase, sum(o.gpu_ns) FROM ops o CROSS JOIN work w "
-                          "ON w.op_id = o.id GROUP BY 1"),
+                          ("SELECT w.phase, sum(o.gpu_ns) FROM ops o CROSS JOIN work w "
+                           "ON w.op_id = o.id GROUP BY 1")),
                     0);
 }
 

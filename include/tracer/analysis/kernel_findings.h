@@ -98,6 +98,7 @@ struct tr_kernel_finding {
     /* At stake: the tr_quantity that should move if the lever works, and which way. */
     unsigned watched;
     bool should_rise;
+    bool has_caveat;
     /* Its subject. A code uses those that it needs. */
     enum tr_pipe pipes[2];
     enum tr_stall stall;
@@ -105,7 +106,6 @@ struct tr_kernel_finding {
     const struct tr_instruction *instruction, *awaited_load; /* NULL if they are not known */
     /* Figures for its evidence, NaN if they are not known. Each rule says what they are. */
     double percents[3], amounts[2];
-    bool has_caveat;
 };
 
 struct tr_kernel_findings {

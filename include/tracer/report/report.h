@@ -50,8 +50,8 @@ struct tr_column {
     const char *definition;
     const struct tr_columns *children; /* of a table, a record or a list */
     bool is_optional; /* for a table or a list: JSON may have null, as it may for any other type */
-    unsigned source;  /* free for a view, to say what fills the column */
     bool is_always_shown; /* also when all its values are null */
+    unsigned source;      /* free for a view, to say what fills the column */
 };
 
 /* The top-level fields of a command's report, for the JSON Schema. They come in groups, since

@@ -192,7 +192,7 @@ static bool check_program(struct tr_aie_capture *capture, struct tr_aie_unit *un
             stray += (double)counts->count;
     }
     unit->has_wrong_program = 2 * stray > all;
-    return !unit->has_wrong_program ||
+    return !program || !unit->has_wrong_program ||
            tr_warn(
                &capture->warnings, "program_mismatch", 1,
                "%s: it does not fit the %s, so it names no PCs: %.0f%% of them lie outside its "

@@ -205,8 +205,11 @@ static bool read_any_of(struct tr_counter_loader *loader,
 
 static bool read_text(struct tr_counter_loader *loader, const char *path, struct tr_str head,
                       struct tr_str text) {
-    return read_any_of(loader, tables, path, text) && read_any_of(loader, logs, path, text) &&
-           (loader->file || refuse(head, loader->error));
+    if (!read_any_of(loader, tables, path, text) || !read_any_of(loader, logs, path, text))
+        return false;
+    if (!loader->file)
+        refuse(head, loader->error);
+    return loader->file != NULL;
 }
 
 bool tr_may_hold_counter_ranges(struct tr_str head) {

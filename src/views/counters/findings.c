@@ -100,8 +100,8 @@ static const char *const levers[TR_KL_LEVERS] = {
     [TR_KL_LESS_WORK] = "Do less work: less padding, a narrower type, or another algorithm.",
     [TR_KL_FEWER_BYTES] = ("Move fewer bytes: fuse with a neighbour, use a narrower type, or "
                            "reuse data in cache."),
-    [TR_KL_FEWER_CACHE_REQUESTS] = "Ask it for less: access memory contiguously, and keep reused "
-                                   "data in registers or <local memory>.",
+    [TR_KL_FEWER_CACHE_REQUESTS] = ("Ask it for less: access memory contiguously, and keep reused "
+                                    "data in registers or <local memory>."),
     [TR_KL_FEWER_L1_REQUESTS] =
         "Make fewer and wider loads and stores, and keep reused data in registers.",
     [TR_KL_FEWER_LOCAL_ACCESSES] =
