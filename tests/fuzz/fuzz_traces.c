@@ -121,7 +121,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct tr_str text = {(const char *)data, size};
     struct tr_load_options options = plain_options();
     struct tr_study study = {.path = "fuzz"}, capture = {0};
-    options.needs = TR_NEED_STACKS | TR_NEED_DETAILS | TR_NEED_HOST;
+    options.needs = TR_NEED_STACKS | TR_NEED_DETAILS | TR_NEED_HOST | TR_NEED_MEMORY;
     struct tr_error error = {0};
     compare_loads(text);
     if (load_text(text, &options, &study.trace, &error) &&

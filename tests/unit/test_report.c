@@ -69,11 +69,12 @@ TEST(a_text_swapped_with_a_number_is_refused) {
 }
 
 TEST(each_type_takes_one_kind_of_value) {
-    static const char kinds[] = {[TR_WORDS] = 's',   [TR_NAME] = 's',           [TR_JSON] = 's',
-                                 [TR_LINK] = 's',    [TR_COUNTED] = 'i',        [TR_NUMBER] = 'i',
-                                 [TR_TIME] = 'i',    [TR_TIME_CHANGE] = 'i',    [TR_FLAG] = 'i',
-                                 [TR_PERCENT] = 'r', [TR_PERCENT_CHANGE] = 'r', [TR_REAL] = 'r',
-                                 [TR_TABLE] = 't',   [TR_RECORD] = 't',         [TR_LIST] = 't'};
+    static const char kinds[] = {
+        [TR_WORDS] = 's',     [TR_NAME] = 's',    [TR_JSON] = 's',           [TR_LINK] = 's',
+        [TR_COUNTED] = 'i',   [TR_NUMBER] = 'i',  [TR_TIME] = 'i',           [TR_TIME_CHANGE] = 'i',
+        [TR_FLAG] = 'i',      [TR_PERCENT] = 'r', [TR_PERCENT_CHANGE] = 'r', [TR_REAL] = 'r',
+        [TR_TABLE] = 't',     [TR_RECORD] = 't',  [TR_LIST] = 't',           [TR_BYTES] = 'i',
+        [TR_EXACT_REAL] = 'r'};
     for (size_t type = 0; type < TR_COUNT(kinds); type++) {
         for (const char *kind = "sirt"; *kind; kind++) {
             const struct tr_column columns[] = {
