@@ -35,7 +35,7 @@ static struct tr_str step_label(struct grouper *grouper, uint32_t work) {
         return TR_STR("(no step)");
     const struct tr_step *step = &study->steps.items[index];
     struct tr_str name = tr_text(&study->trace, step->span.name);
-    if (tr_str_starts_with(name, "ProfilerStep#"))
+    if (tr_str_starts_with(name, TR_STEP_MARK))
         return name;
     grouper->text.count = 0;
     tr_buf_printf(&grouper->text, "step %" PRId64 ": ", step->number);

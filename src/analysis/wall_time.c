@@ -83,8 +83,8 @@ static void charge_gap(struct sweep *sweep, uint32_t before, uint32_t after, int
 
 static void divide_device(const struct tr_schedule *schedule, struct sweep *sweep) {
     const struct tr_device_time *device = sweep->device->all;
-    int64_t now = INT64_MIN, ends[] = {INT64_MIN, INT64_MIN, INT64_MIN},
-            last_end = INT64_MIN; /* by class */
+    int64_t now = INT64_MIN, ends[] = {INT64_MIN, INT64_MIN, INT64_MIN}, /* by class */
+        last_end = INT64_MIN;
     uint32_t last = TR_NONE, enders[TR_COUNT(ends)] = {0};
     for (size_t i = 0; i <= device->count && sweep->tile < sweep->end; i++) {
         tr_prefetch_work(schedule->study, &schedule->all->order, device->first + i);

@@ -20,11 +20,8 @@ static const struct tr_dtype *dtype_typed(struct tr_str typed) {
                  {"fp4", "Float4_e2m1fn_x2"},
                  {"int8 i8", "signed char"}};
     for (size_t i = 0; i < TR_COUNT(types); i++) {
-        for (struct tr_str rest = tr_str_of(types[i].spellings); rest.size;) {
-            struct tr_str word = tr_str_take(&rest, ' ');
-            if (word.size == typed.size && tr_str_contains_nocase(typed, word))
-                return tr_dtype_named(tr_str_of(types[i].recorded));
-        }
+        if (tr_str_is_among_nocase(typed, types[i].spellings))
+            return tr_dtype_named(tr_str_of(types[i].recorded));
     }
     return NULL;
 }

@@ -17,7 +17,7 @@ static bool take_prefix(const char **text, const char *prefix) {
 static bool read_ranges(const char *text, struct tr_ranges *ranges) {
     do {
         int64_t first, last;
-        take_prefix(&text, "ProfilerStep#");
+        take_prefix(&text, TR_STEP_MARK);
         if (ranges->count == TR_MOST_RANGES || !take_number(&text, &first))
             return false;
         last = first;

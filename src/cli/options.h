@@ -147,7 +147,7 @@ struct tr_command_line {
     char **argv;
 };
 
-/* Parses what follows the command's name. Free the arguments either way. */
+/* Parses what follows the command's name. Free the line either way. */
 bool tr_parse_command_line(const struct tr_option_group *const *groups, int argc, char **argv,
                            struct tr_command_line *line, struct tr_error *error);
 void tr_command_line_free(struct tr_command_line *line);
