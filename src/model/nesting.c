@@ -1,5 +1,7 @@
 #include "tracer/model/nesting.h"
 
+#include "tracer/model/timeline_order.h"
+
 /* Drops the open spans that do not enclose the start of `span`, and returns the innermost left. */
 static uint32_t close_before(struct tr_spans spans, tr_indexes *open, const struct tr_span *span) {
     for (; open->count; open->count--) {
@@ -9,11 +11,6 @@ static uint32_t close_before(struct tr_spans spans, tr_indexes *open, const stru
             return row;
     }
     return TR_NONE;
-}
-
-static bool starts_by(const struct tr_span *outer, const struct tr_span *inner) {
-    return outer->thread != inner->thread ? outer->thread < inner->thread
-                                          : outer->start <= inner->start;
 }
 
 static const struct tr_span *span_in_order(struct tr_ordered_spans ordered, size_t place) {
@@ -40,7 +37,7 @@ bool tr_enclose(struct tr_ordered_spans outer, struct tr_ordered_spans inner, ui
         const struct tr_span *span = span_in_order(inner, i);
         for (; done && next < outer.count; next++) {
             const struct tr_span *candidate = span_in_order(outer, next);
-            if (!starts_by(candidate, span))
+            if (!tr_starts_by(candidate, span->thread, span->start))
                 break;
             if (candidate->thread == span->thread && tr_span_end(candidate) > span->start) {
                 close_before(outer.spans, &open, candidate);

@@ -78,7 +78,7 @@ struct tr_swimlane {
     TR_VEC(struct tr_swimlane_phase) phases;
     TR_VEC(struct tr_task_edge) edges; /* each once, in order */
     struct tr_host_stamps stamps;
-    int64_t level, tick; /* the second in nanoseconds, rounded up */
+    int64_t tick; /* in nanoseconds, rounded up */
     uint32_t orchestrator;
     enum tr_id_spelling spelling;
     bool is_host_orchestrated;

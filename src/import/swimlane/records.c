@@ -247,7 +247,7 @@ static bool read_member(struct reader *reader) {
         return keep_metadata(reader);
     if (tr_walk_key_is(walker, "chip_swimlane_level") ||
         tr_walk_key_is(walker, "l2_swimlane_level"))
-        reader->loader->swimlane->level = tr_json_natural(tr_walk_value(walker));
+        tr_walk_value(walker); /* only checked for damage */
     else
         tr_walk_over(walker);
     return true;
