@@ -13,18 +13,10 @@ struct tr_host_cursor tr_host_cursor_on(const struct tr_host_activity *activity,
 
 const struct tr_host_stretch *tr_host_seek(struct tr_host_cursor *cursor, int64_t time) {
     const struct tr_host_stretch *stretches = cursor->first;
-    size_t count = (size_t)(cursor->last - stretches) + 1, low = (size_t)(cursor->at - stretches),
-           high = low + 1;
-    for (size_t step = 1; stretches[low].start > time; step *= 2) {
-        high = low;
-        low -= TR_MIN(step, low);
-    }
-    for (size_t step = 1; high < count && stretches[high].start <= time; step *= 2) {
-        low = high;
-        high += TR_MIN(step, count - high);
-    }
-    TR_BISECT(low, high, stretches[low].start <= time);
-    return cursor->at = &stretches[low - 1];
+    size_t count = (size_t)(cursor->last - stretches) + 1,
+           next = (size_t)(cursor->at - stretches) + 1;
+    TR_BISECT_NEAR(next, count, stretches[next].start <= time);
+    return cursor->at = &stretches[next - 1];
 }
 
 static int by_start(const void *a, const void *b, void *unused) {

@@ -1,6 +1,5 @@
 #include "rules.h"
 
-#include "tracer/analysis/categories.h"
 #include "tracer/base/sort.h"
 
 /* Percent of wall time. A cause with one cure is worth less than one that every healthy run has
