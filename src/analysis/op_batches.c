@@ -1,5 +1,7 @@
 #include "tracer/analysis/op_batches.h"
 
+#include "tracer/base/sort.h"
+
 bool tr_number_variants(const struct tr_focus *focus, struct tr_pool *numbers) {
     const struct tr_group *op = tr_focus_group(focus);
     for (size_t i = 0; i < op->variant_count; i++)
@@ -7,13 +9,9 @@ bool tr_number_variants(const struct tr_focus *focus, struct tr_pool *numbers) {
     return !numbers->failed;
 }
 
-static int order(int64_t a, int64_t b) {
-    return (a > b) - (a < b);
-}
-
 static int by_variant(const void *a, const void *b) {
     const struct tr_step_calls *x = a, *y = b;
-    return order((int64_t)x->variant, (int64_t)y->variant);
+    return TR_ORDER(x->variant, y->variant);
 }
 
 static bool tells_batch(const struct tr_batch *batch) {
@@ -56,20 +54,22 @@ bool tr_find_step_calls(const struct tr_study *study, const struct tr_focus *foc
 static int compare_batches(const struct tr_step_calls *a, const struct tr_step_calls *b) {
     const struct tr_batch *x = &a->step->batch, *y = &b->step->batch;
     if (x->phase != y->phase)
-        return order(x->phase, y->phase);
-    return x->tokens != y->tokens ? order(x->tokens, y->tokens) : order(x->requests, y->requests);
+        return TR_ORDER(x->phase, y->phase);
+    return x->tokens != y->tokens ? TR_ORDER(x->tokens, y->tokens)
+                                  : TR_ORDER(x->requests, y->requests);
 }
 
 static int by_batch_and_kv(const void *a, const void *b) {
     const struct tr_step_calls *x = a, *y = b;
     int sign = compare_batches(x, y);
-    sign = sign ? sign : order(x->step->batch.kv_tokens, y->step->batch.kv_tokens);
-    return sign ? sign : order(x->step - y->step, 0);
+    sign = sign ? sign : TR_ORDER(x->step->batch.kv_tokens, y->step->batch.kv_tokens);
+    return sign ? sign : TR_ORDER(x->step, y->step);
 }
 
 static int by_time(const void *a, const void *b) {
     const struct tr_op_batch *x = a, *y = b;
-    return x->time != y->time ? order(y->time, x->time) : compare_batches(&x->typical, &y->typical);
+    return x->time != y->time ? TR_ORDER(y->time, x->time)
+                              : compare_batches(&x->typical, &y->typical);
 }
 
 static struct tr_op_batch sum_of(const struct tr_step_calls *rows, size_t count) {
@@ -85,15 +85,9 @@ static struct tr_op_batch sum_of(const struct tr_step_calls *rows, size_t count)
 }
 
 static size_t first_row_of(const tr_step_calls_list *list, size_t variant) {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (list->items[middle].variant < variant)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t first = 0;
+    TR_BISECT(first, list->count, list->items[first].variant < variant);
+    return first;
 }
 
 bool tr_sum_batches(const tr_step_calls_list *list, size_t variant, tr_op_batches *batches) {

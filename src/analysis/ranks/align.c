@@ -2,6 +2,7 @@
 #include "evidence.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* A profiler's conversion of GPU stamps to wall time is off by about this. */
 enum {
@@ -29,15 +30,11 @@ const char *tr_clock_method_name(enum tr_clock_method method) {
     return names[method];
 }
 
-static double size_of(double value) {
-    return TR_MAX(value, -value);
-}
-
 static struct tr_bounds stamp_at(const struct tr_host_stamp *stamp, int64_t time) {
     int64_t within = tr_clamp(time, (struct tr_bounds){stamp->from, stamp->to});
     int64_t gained = (int64_t)(stamp->drift * (double)(within - stamp->from));
     int64_t doubt =
-        (int64_t)(TR_MAX(TR_USUAL_DRIFT, size_of(stamp->drift)) * (double)llabs(time - within)) + 1;
+        (int64_t)(TR_MAX(TR_USUAL_DRIFT, fabs(stamp->drift)) * (double)llabs(time - within)) + 1;
     return (struct tr_bounds){stamp->low + gained - doubt, stamp->high + gained + doubt};
 }
 
@@ -134,11 +131,11 @@ static double drift_allowance(const struct tr_rank_set *job) {
     double allowance = TR_USUAL_DRIFT;
     for (size_t i = 0; i < job->count; i++) {
         const struct tr_rank *rank = &job->ranks[i];
-        allowance = TR_MAX(allowance, 1.25 * size_of(rank->clock.drift));
+        allowance = TR_MAX(allowance, 1.25 * fabs(rank->clock.drift));
         if (rank->stamps.count && job->ranks[job->reference].stamps.count)
             allowance =
-                TR_MAX(allowance, 1.25 * size_of(best_stamp(rank)->drift -
-                                                 best_stamp(&job->ranks[job->reference])->drift));
+                TR_MAX(allowance, 1.25 * fabs(best_stamp(rank)->drift -
+                                              best_stamp(&job->ranks[job->reference])->drift));
     }
     return allowance;
 }
@@ -232,8 +229,8 @@ static void record_bounds(const struct aligner *aligner, const struct tr_bounds 
         double rate = i == job->reference ? 0 : allowance;
         if (rate > 0 && clock->method == TR_HOST_STAMPS && clock->has_drift) {
             const struct tr_host_stamp *stamp = best_stamp(rank);
-            rate = TR_MIN(rate, size_of(clock->drift) + (double)tr_width(aligner->of_host[i]) /
-                                                            (double)(stamp->to - stamp->from));
+            rate = TR_MIN(rate, fabs(clock->drift) + (double)tr_width(aligner->of_host[i]) /
+                                                         (double)(stamp->to - stamp->from));
         }
         int64_t reach =
             TR_MAX(aligner->middle, TR_MAX(llabs(clock->at), llabs(rank->span - clock->at)));

@@ -125,9 +125,8 @@ bool tr_digest_rank(const struct tr_study *study, const struct tr_rank_options *
         keep_stamps(trace, rank);
     struct tr_schedule schedule = {.study = study};
     const struct tr_timeline *timeline = &schedule.kept;
-    bool done = tr_find_schedule(&schedule, options->is_comm_name);
-    for (size_t i = 0; done && i < trace->warnings.count; i++)
-        done = TR_PUSH(&rank->warnings, trace->warnings.items[i]);
+    bool done = tr_find_schedule(&schedule, options->is_comm_name) &&
+                tr_append_warnings(&rank->warnings, &trace->warnings);
     struct tr_device_time busiest = busiest_of(timeline);
     tr_indexes unmarked = {0};
     done = done && tr_find_calls(study, options, timeline, &busiest, rank, &unmarked) &&

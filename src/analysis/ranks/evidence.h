@@ -52,7 +52,7 @@ struct tr_constraints {
 
 /* The shifts that every constraint allows. False if they contradict each other. */
 bool tr_bound_shifts(const struct tr_constraints *constraints, struct tr_bounds *bounds);
-/* Moves the clocks' shifts, which are within `bounds`, as little as lets all constraints hold. */
+/* Moves the clocks' shifts as little as lets all constraints hold. */
 void tr_restore_order(const struct tr_constraints *constraints, struct tr_rank *ranks,
                       struct tr_bounds *scratch);
 /* By how much a receiver ends before a sender starts, on the ranks' clocks as they are. */

@@ -167,7 +167,7 @@ static size_t run_of_rank(const struct entry *entries, size_t count, size_t from
 /* The rank with the most calls leads, so that one that lost most of them misleads nobody. */
 static bool match_group(struct matcher *matcher, const struct entry *entries, size_t count) {
     size_t lead = 0, most = 0;
-    bool numbered = true, done = true;
+    bool numbered = true;
     for (size_t i = 0; i < count; i++)
         numbered &= entries[i].call->sequence >= 0;
     if (numbered)
@@ -178,7 +178,7 @@ static bool match_group(struct matcher *matcher, const struct entry *entries, si
         most = TR_MAX(most, run);
     }
     matcher->theirs.count = 0;
-    done = match_rank(matcher, entries[lead].rank, entries + lead, most);
+    bool done = match_rank(matcher, entries[lead].rank, entries + lead, most);
     for (size_t from = 0, run; done && from < count; from += run) {
         run = run_of_rank(entries, count, from);
         done = from == lead || match_rank(matcher, entries[lead].rank, entries + from, run);

@@ -239,13 +239,12 @@ bool tr_profile_rank(const struct tr_schedule *schedule, const struct tr_device_
 bool tr_append_profile(struct tr_rank *rank, const struct tr_rank *later, int64_t shift) {
     struct tr_rank_profile *to = &rank->profile;
     const struct tr_rank_profile *from = &later->profile;
-    uint32_t cycle = to->steps.count ? to->steps.items[to->steps.count - 1].cycle + 1 : 0;
     if (!TR_RESERVE(&to->steps, from->steps.count) || !TR_RESERVE(&to->gaps, from->gaps.count))
         return false;
     for (size_t i = 0; i < from->steps.count; i++) {
         struct tr_rank_step step = from->steps.items[i];
         to->steps.items[to->steps.count++] =
-            (struct tr_rank_step){step.start + shift, step.end + shift, step.number, cycle};
+            (struct tr_rank_step){step.start + shift, step.end + shift, step.number, 0};
     }
     for (size_t i = 0; i < from->gaps.count; i++) {
         struct tr_idle_share gap = from->gaps.items[i];
