@@ -94,8 +94,7 @@ static void show_row(struct tr_report *report, struct tr_table *paper, struct tr
     struct tr_value status = tr_words_value(found ? "FOUND" : words[outcome->status]),
                     path = tr_words_value(outcome->path), folder = TR_NULL;
     if (outcome->outputs.count)
-        folder = tr_text_value(
-            tr_str_between(outcome->outputs.items[0], strrchr(outcome->outputs.items[0], '/') + 1));
+        folder = tr_text_value(tr_folder_of(outcome->outputs.items[0]));
     TR_TABLE_ADD(report, paper, status, path, folder, tr_optional_text(outcome->reason),
                  tr_optional_text(outcome->warnings));
     TR_TABLE_ADD(report, screen, status, path, link_to(view, outcome, ".html"),

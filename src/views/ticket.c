@@ -222,8 +222,7 @@ void tr_view_ticket_list(struct tr_report *report, const struct tr_study *study,
         TR_TABLE_ADD(report, table, tr_text_value(entry->op->name),
                      tr_share_value(study, entry->op->tally.time),
                      tr_integer_value(entry->op->tally.time), tr_words_value(entry->path),
-                     tr_words_value(entry->json_path),
-                     entry->script_path ? tr_words_value(entry->script_path) : TR_NULL,
+                     tr_words_value(entry->json_path), tr_words_value(entry->script_path),
                      script_note(report, entry));
     report->command = tr_ticket_outline.command;
     tr_view_source(report, study);

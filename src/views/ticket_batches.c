@@ -17,10 +17,6 @@ static const struct tr_column batch_columns[] = {
 };
 const struct tr_columns tr_op_batch_columns = TR_COLUMNS(batch_columns);
 
-static struct tr_value if_told(int64_t number) {
-    return number >= 0 ? tr_integer_value(number) : TR_NULL;
-}
-
 struct tr_table *tr_op_batch_table(struct tr_report *report, const tr_step_calls_list *list,
                                    size_t variant) {
     struct tr_table *table = TR_TABLE_NEW(report, batch_columns);
@@ -31,13 +27,14 @@ struct tr_table *tr_op_batch_table(struct tr_report *report, const tr_step_calls
         const struct tr_batch *batch = &row->typical.step->batch;
         TR_TABLE_ADD(report, table,
                      batch->phase ? tr_words_value(tr_phase_name(batch->phase)) : TR_NULL,
-                     if_told(batch->requests), if_told(batch->tokens), if_told(batch->kv_tokens),
+                     tr_recorded_count(batch->requests), tr_recorded_count(batch->tokens),
+                     tr_recorded_count(batch->kv_tokens),
                      batch->kv_tokens >= 0 && batch->requests > 0
                          ? tr_mean_value(batch->kv_tokens, (uint64_t)batch->requests)
                          : TR_NULL,
-                     if_told(row->least_kv), if_told(row->most_kv), tr_count_value(row->steps),
-                     tr_count_value(row->calls), tr_integer_value(row->time),
-                     tr_mean_value(row->time, row->calls));
+                     tr_recorded_count(row->least_kv), tr_recorded_count(row->most_kv),
+                     tr_count_value(row->steps), tr_count_value(row->calls),
+                     tr_integer_value(row->time), tr_mean_value(row->time, row->calls));
     }
     free(batches.items);
     return table;

@@ -31,7 +31,7 @@ static inline struct tr_value tr_recorded_count(int64_t count) {
 /* Adds the fields `unknowns` and `neighbours`, and their section. */
 void tr_view_unknowns(struct tr_report *report, const struct tr_ticket_view *view,
                       const struct tr_argument_gaps *gaps);
-/* Adds the fields `roof` and `roofline`, and their section, if they were asked for. */
+/* Adds the fields `roof` and `derived_roofline`, and their section, if they were asked for. */
 void tr_view_ticket_roofline(struct tr_report *report, const struct tr_ticket_view *view);
 /* Adds the fields `devices` and `software`, and their section. */
 void tr_view_environment(struct tr_report *report, const struct tr_study *study);

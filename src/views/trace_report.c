@@ -89,9 +89,8 @@ static void add_short_kernels(struct tr_report *report, const struct tr_study *s
 
 void tr_view_trace_report(struct tr_report *report, const struct tr_triage *triage,
                           const struct tr_kernel_summary *summary, const struct tr_memory *memory) {
-    const char *slash = strrchr(triage->study->path, '/');
     report->command = tr_report_outline.command;
-    tr_report_say(report, TR_TITLE, TR_STR(""), tr_str_of(slash ? slash + 1 : triage->study->path));
+    tr_report_say(report, TR_TITLE, TR_STR(""), tr_base_name(triage->study->path));
     tr_view_triage_sections(report, triage, NULL);
     add_kernels(report, triage->study, summary);
     add_short_kernels(report, triage->study, summary);

@@ -1,4 +1,5 @@
 /* Each device's time, its steps and its gaps, and the order of all sections. */
+#include "tracer/analysis/exposure.h"
 #include "tracer/analysis/filter.h"
 #include "tracer/base/sort.h"
 #include "tracer/report/format.h"
@@ -36,7 +37,7 @@ static const struct {
 #define UNION_VALUES(u)                                                                            \
     tr_integer_value(tr_span_time(u)), tr_integer_value((u)->busy.length),                         \
         tr_integer_value(tr_idle_time(u)), tr_integer_value((u)->compute.length),                  \
-        tr_integer_value((u)->compute_or_comm.length - (u)->compute.length),                       \
+        tr_integer_value(tr_exposed_comm(u)),                                                      \
         tr_integer_value((u)->busy.length - (u)->compute_or_comm.length),                          \
         tr_integer_value((u)->comm.length), tr_integer_value((u)->copies.length),                  \
         tr_count_value((u)->collectives)

@@ -9,7 +9,7 @@
 extern const struct tr_columns tr_overview_fields;
 extern const struct tr_columns tr_selection_columns;
 
-/* Sets the status and warnings, and adds the fields `sources` and `total`. */
+/* Sets the status and warnings, and adds `sources`, `total`, `step_count` and `attributed`. */
 void tr_view_source(struct tr_report *report, const struct tr_study *study);
 /* Adds the fields `selection`, `steady`, `filtered_out` and `replays`. `op` is what --op chose, or
  * null. */

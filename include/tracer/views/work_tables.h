@@ -36,8 +36,7 @@ struct tr_table *tr_group_table(struct tr_report *report, const struct tr_study 
     tr_integer_value((tally)->inferred_launches > 0), tr_basis_value(tally)
 struct tr_value tr_basis_value(const struct tr_tally *tally);
 
-/* People see the median beside the mean. In CSV it follows the columns that were released before.
- */
+/* People see the median beside the mean. In CSV it comes last. */
 #define TR_MEDIAN_DEFINITION                                                                       \
     "Its middle run, or the mean of the two; null in a sum whose parts differ in it"
 #define TR_SHOWN_MEDIAN_COLUMN                                                                     \

@@ -22,7 +22,7 @@ int64_t tr_heap_size(const struct tr_trace *trace, const struct tr_heap *heap);
 /* Adds a row that starts with TR_HEAP_COLUMNS. */
 void tr_add_heap_row(struct tr_report *report, struct tr_table *table, const struct tr_trace *trace,
                      const struct tr_heap *heap, struct tr_values rest);
-/* " in step 3, backward, in aten::mm", as far as that is known. */
+/* "2.000 ms into the trace, in step 3, in aten::mm", as far as that is known. */
 struct tr_str tr_describe_moment(struct tr_report *report, const struct tr_study *study,
                                  const struct tr_memory_moment *moment);
 
