@@ -8,7 +8,7 @@ enum {
     TR_MOST_SHEET_COLUMNS = 64
 };
 
-/* Zero it but for `sheet`, and call tr_flatten. It must not move afterwards. */
+/* Zero it but for `sheet`, and call tr_flatten. */
 struct tr_flat_sheet {
     const struct tr_sheet *sheet;
     size_t width;

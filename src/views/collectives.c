@@ -231,7 +231,6 @@ static void show_collectives(struct tr_report *report, const struct tr_rank_set 
     if (has_unproven(report, table))
         tr_report_note(report, "A skew that is not proven may be an error of the clocks. So may a "
                                "last rank with a ?.");
-    report->place.only = TR_ON_PAPER;
     if (order)
         chart_waits(report, job, found, table, order);
     free(order);

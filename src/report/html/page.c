@@ -132,10 +132,10 @@ static void close_article(struct page *page) {
     page->in_article = false;
 }
 
-static void close_section(struct page *page, const struct tr_report *report) {
+static void close_section(struct page *page) {
     close_article(page);
     if (!page->sections)
-        write_warnings(page, &report->warnings);
+        write_warnings(page, &page->report->warnings);
     tr_buf_puts(page->to, page->sections++ ? "</section>\n" : "</header>\n");
 }
 
@@ -171,8 +171,7 @@ static void write_answers(struct page *page) {
     }
 }
 
-static void write_block(struct page *page, const struct tr_report *report,
-                        const struct tr_block *block) {
+static void write_block(struct page *page, const struct tr_block *block) {
     switch (block->kind) {
     case TR_TITLE:
         write_words(page, "<h1>", block, "</h1>\n");
@@ -184,7 +183,7 @@ static void write_block(struct page *page, const struct tr_report *report,
         write_pointer(page, block);
         break;
     case TR_HEADING:
-        close_section(page, report);
+        close_section(page);
         open_section(page, block);
         break;
     case TR_SUBHEADING:
@@ -228,8 +227,8 @@ static void write_html(const struct tr_report *report, const struct tr_style *st
     tr_buf_append(page.to, (struct tr_str){(const char *)style_sheet, sizeof style_sheet});
     tr_buf_puts(page.to, "</style>\n</head>\n<body>\n<main>\n" TR_LINKS_PLACE "\n<header>\n");
     for (size_t i = 0; i < report->blocks.count; i++)
-        write_block(&page, report, &report->blocks.items[i]);
-    close_section(&page, report);
+        write_block(&page, &report->blocks.items[i]);
+    close_section(&page);
     tr_buf_puts(page.to, "<footer>Made by tracer " TRACER_VERSION
                          ".</footer>\n</main>\n<svg id=\"blank\"></svg>\n"
                          "<script id=\"data\" type=\"application/json\">");

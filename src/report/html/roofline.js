@@ -5,7 +5,7 @@ const FIRST_POINTS = 6;
 
 class Roofline {
     constructor(packed, roofs, key) {
-        Object.assign(this, unpack(packed), {key, roofs : unpack(roofs).rows, width : 0});
+        Object.assign(this, unpack(packed), {key, roofs : unpack(roofs).rows});
         this.plot = element('div');
         this.words = readout();
         this.view = new TableView(packed, key,
