@@ -137,6 +137,13 @@ size_t tr_csv_find(const struct tr_csv_reader *reader, const char *title) {
     return SIZE_MAX;
 }
 
+size_t tr_titled_columns(const struct tr_csv_reader *csv) {
+    size_t width = csv->ends.count;
+    while (width > 1 && !tr_csv_cell(csv, width - 1).size)
+        width--;
+    return width;
+}
+
 bool tr_csv_lacks_cells(const struct tr_csv_reader *reader, size_t needed) {
     return reader->ends.count < needed || reader->open_quote ||
            (reader->open_cell && reader->ends.count == needed);

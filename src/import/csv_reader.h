@@ -41,6 +41,8 @@ bool tr_csv_next(struct tr_csv_reader *reader);
 struct tr_str tr_csv_cell(const struct tr_csv_reader *reader, size_t column);
 /* The row's first cell with this text in any case, or SIZE_MAX. */
 size_t tr_csv_find(const struct tr_csv_reader *reader, const char *title);
+/* Of a header: its columns up to the last that has a title. */
+size_t tr_titled_columns(const struct tr_csv_reader *csv);
 /* Whether any of the row's first `needed` cells is missing or may be cut. */
 bool tr_csv_lacks_cells(const struct tr_csv_reader *reader, size_t needed);
 void tr_csv_close(struct tr_csv_reader *reader);

@@ -74,7 +74,7 @@ static cJSON *read_beside(struct tr_str folder, const char *name, bool *had_memo
 
 bool tr_read_dispatch(const char *records_path, struct tr_dispatch *dispatch) {
     const char *slash = strrchr(records_path, '/'), *digits = slash;
-    struct tr_str folder = tr_str_between(records_path, slash ? slash + 1 : records_path);
+    struct tr_str folder = tr_folder_of(records_path);
     *dispatch = (struct tr_dispatch){-1, -1, -1, -1, 0};
     while (digits && digits > records_path && tr_is_digit(digits[-1]))
         digits--;

@@ -69,11 +69,6 @@ int64_t tr_side_number(const cJSON *object, const char *key) {
     return number >= 0 && number < 9e15 ? (int64_t)number : -1;
 }
 
-static const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static int64_t batch_in(const cJSON *entries, const char *name) {
     const cJSON *entry;
     cJSON_ArrayForEach(entry, entries) {
@@ -82,7 +77,7 @@ static int64_t batch_in(const cJSON *entries, const char *name) {
         int64_t batch = cJSON_IsNumber(size) ? size->valueint : 0;
         if (cJSON_IsString(size))
             tr_str_first_number(tr_str_of(size->valuestring), &batch);
-        if (file && strcmp(base_name(file), name) == 0)
+        if (file && tr_str_is(tr_base_name(file), name))
             return TR_MAX(batch, 0);
     }
     return 0;
@@ -99,7 +94,7 @@ static int64_t batch_in_name(const char *name) {
 }
 
 bool tr_read_capture_batch(const char *capture_path, int64_t *batch, struct tr_error *error) {
-    const char *name = base_name(capture_path);
+    const char *name = tr_base_name(capture_path).data;
     struct tr_buf path = {0};
     tr_buf_printf(&path, "%.*sexecution_details.json%c", (int)(name - capture_path), capture_path,
                   0);

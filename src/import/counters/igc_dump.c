@@ -203,8 +203,7 @@ static bool finish(struct reader *reader) {
     if (reader->lines.is_cut && (reader->stated_count > (int64_t)dump->instructions.count ||
                                  reader->last_trailing_source == reader->lines.number))
         snprintf(dump->flaw, sizeof dump->flaw, "its last line has no end, so it may be cut short");
-    const char *name = strrchr(dump->path, '/');
-    dump->width = small_number(after(tr_str_of(name ? name : dump->path), "_simd"));
+    dump->width = small_number(after(tr_base_name(dump->path), "_simd"));
     done &= !numbers.failed;
     tr_pool_free(&numbers);
     free(places.items);

@@ -22,7 +22,7 @@ struct tr_counter_loader {
     struct tr_str doubtful_number; /* whose comma may group its digits; empty if there is none */
 };
 
-/* `header` says whether a line starts such a table; `read` gets the text from the first of them. */
+/* `is_header` says whether a line starts such a table. `read` gets the text from the first. */
 struct tr_counter_format {
     bool (*is_header)(struct tr_str line);
     bool (*read)(struct tr_counter_loader *loader, struct tr_source *text);

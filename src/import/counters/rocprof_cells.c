@@ -6,13 +6,6 @@ enum {
     WAVE = 64
 };
 
-size_t tr_titled_columns(const struct tr_csv_reader *csv) {
-    size_t width = csv->ends.count;
-    while (width > 1 && !tr_csv_cell(csv, width - 1).size)
-        width--;
-    return width;
-}
-
 const char *tr_flaw_of_amd_row(const struct tr_csv_reader *csv, size_t width,
                                struct tr_str kernel) {
     return tr_csv_lacks_cells(csv, width) ? tr_why_cells_lack(csv)

@@ -4,8 +4,6 @@
 
 #include "loader.h"
 
-/* Of a header: its columns up to the last that has a title. */
-size_t tr_titled_columns(const struct tr_csv_reader *csv);
 /* The words for a row that cannot be used, or NULL. */
 const char *tr_flaw_of_amd_row(const struct tr_csv_reader *csv, size_t width, struct tr_str kernel);
 /* The files give no units. */

@@ -114,9 +114,7 @@ static bool read_header(struct loader *loader, struct tr_error *error) {
             return tr_fail(error, TR_UNRELATED,
                            "this is no kernel trace of rocprofv3: it has no column %s", titles[i]);
     }
-    loader->width = csv->ends.count;
-    while (loader->width && !tr_csv_cell(csv, loader->width - 1).size)
-        loader->width--;
+    loader->width = tr_titled_columns(csv);
     return true;
 }
 
