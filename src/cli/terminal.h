@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-/* Prints "tracer: kind: message" on one line, with control characters spelled out. */
+/* Prints "tracer: kind: message" with control characters spelled out. Only a terminal wraps it. */
 void tr_tell(const char *kind, const char *format, ...) TR_PRINTF(2, 3);
 
 /* Prints a line for each stage. */

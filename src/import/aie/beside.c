@@ -14,8 +14,8 @@ static int preference(struct tr_str name, struct tr_str capture) {
 }
 
 bool tr_find_design_beside(const char *capture, struct tr_buf *to) {
-    const char *slash = strrchr(capture, '/');
-    struct tr_str folder = slash ? tr_str_between(capture, slash + 1) : TR_STR("./");
+    struct tr_str folder = tr_folder_of(capture);
+    folder = folder.size ? folder : TR_STR("./");
     tr_buf_append(to, folder);
     tr_buf_pad(to, 1);
     DIR *listing = to->failed ? NULL : opendir(to->items);
@@ -23,7 +23,7 @@ bool tr_find_design_beside(const char *capture, struct tr_buf *to) {
     for (const struct dirent *entry; listing && !to->failed && (entry = readdir(listing));) {
         struct tr_str name = tr_str_of(entry->d_name);
         int rank = *name.data != '.' && tr_str_ends_with(name, ".mlir")
-                       ? preference(name, tr_str_of(slash ? slash + 1 : capture))
+                       ? preference(name, tr_base_name(capture))
                        : 0;
         if (rank > best ||
             (rank && rank == best && strcmp(name.data, to->items + folder.size) < 0)) {

@@ -83,7 +83,7 @@ bool tr_part_keep_member(void *whole, struct tr_str key, struct tr_str value,
         tr_add_version(&part->builder, key, tr_json_decode(text, &part->parser.decoded));
     }
     if (tr_str_is(key, "baseTimeNanoseconds"))
-        part->builder.trace.base_time = TR_MAX(tr_json_natural(value.data), 0);
+        tr_set_base_time(&part->builder, tr_json_natural(value.data));
     if (tr_str_is(key, TR_MERGED_KEY))
         part->builder.trace.merged_ranks = tr_json_natural(value.data);
     if (tr_str_is(key, TR_ID_STRIDE_KEY))
