@@ -79,14 +79,19 @@ static bool make_tuner_csvs(struct tickets *tickets, struct tr_error *error) {
                      tr_write_gemm_csvs(&tickets->gemm_csvs, study, &study->health, error)));
 }
 
-/* No option names these files, so nothing else has checked what they replace. */
+/* No option names the files in a folder, so nothing else has checked what they replace. */
+static bool may_write(const struct tickets *tickets, const char *path, struct tr_error *error) {
+    return (!tr_same_file(path, tickets->input.study.path) &&
+            tr_may_replace(path, 0, tickets->simd)) ||
+           tr_fail(error, TR_USAGE,
+                   "%s: this would overwrite an input or another file that tracer did not write",
+                   path);
+}
+
 static bool write_in_folder(const struct tickets *tickets, const char *folder, const char *path,
                             struct tr_str text, struct tr_error *error) {
-    if (tr_same_file(path, tickets->input.study.path) || !tr_may_replace(path, 0, tickets->simd))
-        return tr_fail(
-            error, TR_USAGE,
-            "%s: this would overwrite an input or another file that tracer did not write", path);
-    return tr_make_folder(folder, error) && tr_write_file(path, text, error);
+    return may_write(tickets, path, error) && tr_make_folder(folder, error) &&
+           tr_write_file(path, text, error);
 }
 
 static bool write_tuner_csvs(const struct tickets *tickets, struct tr_error *error) {
@@ -175,8 +180,8 @@ static bool write_entry(struct tickets *tickets, struct tr_ticket_entry *entry,
     struct tr_focus focus = {0};
     struct tr_report report = {0};
     struct tr_style style = {0};
-    if (tr_same_file(entry->path, study->path) || tr_same_file(entry->json_path, study->path))
-        return tr_fail(error, TR_USAGE, "%s: a brief would overwrite this input", study->path);
+    if (!may_write(tickets, entry->path, error) || !may_write(tickets, entry->json_path, error))
+        return false;
     report.failed =
         !tr_focus_on(study, tr_pool_find(&study->trace.strings, entry->op->name), &focus) ||
         !tr_focus_on_launches(study, &focus);

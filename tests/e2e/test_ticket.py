@@ -110,6 +110,16 @@ class Brief(TracerTest):
             "aten::mm",
         )
 
+    def test_top_replaces_its_own_briefs_and_no_trace(self):
+        trace = call("aten::mm", 1, 5)
+        for form in 2 * ["text", "markdown", "html", "csv", "json"]:
+            self.text(trace, "--top", "1", "-o", "b", "--format", form, command="ticket")
+        other = self.save(call("aten::add", 1, 5), "b/01-aten_mm.json")
+        before = other.read_bytes()
+        said = self.error(trace, "--top", "1", "-o", "b", command="ticket", code=2)
+        self.assertIn("would overwrite", said)
+        self.assertEqual(other.read_bytes(), before)
+
     def test_top_with_reproducers(self):
         names = ("aten::mm", "triton_poi_0", "vllm::moe_forward")
         events = [e for i, n in enumerate(names, 1) for e in call(n, i, 10 - i, dims=[[2]])]
