@@ -78,7 +78,9 @@ bool tr_trace_join(struct tr_trace *to, struct tr_trace *from) {
     if (!to->format || (from->work.count && !to->work.count)) {
         to->format = from->format;
         to->traits = from->traits;
+        to->zero_is_a_time = from->zero_is_a_time;
     } else if (from->work.count) {
+        to->zero_is_a_time &= from->zero_is_a_time;
         to->traits.is_chrome_json &= from->traits.is_chrome_json;
         to->traits.has_framework_ops &= from->traits.has_framework_ops;
     }

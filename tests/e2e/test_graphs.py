@@ -110,6 +110,14 @@ class Graphs(TracerTest):
             {16: 2},
         )
 
+    def test_two_processes_capture_at_once(self):
+        capture = Recording()
+        for rank, batch in enumerate((8, 16)):
+            events = Recording().capture([MODEL], batch).events
+            capture.events += [{**event, "pid": f"[TP0{rank}] 90"} for event in events]
+        replay = Recording().replay([MODEL], decode(8)).replay([MODEL], decode(16))
+        self.assertEqual(batches(self.merged(replay, capture)), {8: 2, 16: 2})
+
     def test_a_folder_with_execution_details(self):
         for batch in (8, 16):
             self.save(

@@ -119,3 +119,18 @@ class JoinedRanks(TracerTest):
         for name, count in (("two_ranks", 2), ("dlrm_8gpu", 8)):
             whole = self.assert_adds_up(SHARED / "traces/ranks" / name)
             self.assertEqual([row["rank"] for row in whole["devices"]], list(range(count)))
+
+
+class ClockFromZero(TracerTest):
+    def test_a_kernel_at_zero_counts_in_a_folder_too(self):
+        """Proton counts from its first kernel."""
+        stack = {"call_stack": ["ROOT", "k"]}
+        events = [
+            {"name": "k", "cat": "kernel", "ph": "X", "ts": ts, "dur": dur, "tid": 0, "args": stack}
+            for ts, dur in ((0, 100), (200, 10))
+        ]
+        for rank in range(2):
+            text = json.dumps({"displayTimeUnit": "us", "traceEvents": events[: 2 - rank]})
+            self.save(text.encode(), f"job/rank{rank}.json")
+        devices = self.report(self.folder / "job", command="triage")["devices"]
+        self.assertEqual([row["span_us"] for row in devices], [210, 100])

@@ -86,7 +86,7 @@ static const struct tr_span *launch_span(const struct tr_study *study, uint32_t 
 
 static int by_launch(const void *context, uint32_t a, uint32_t b) {
     const struct tr_study *study = context;
-    int order = TR_ORDER(launch_span(study, a)->start, launch_span(study, b)->start);
+    int order = tr_process_time_order(&study->trace, launch_span(study, a), launch_span(study, b));
     return order ? order
                  : TR_ORDER(study->trace.work.items[a].span.start,
                             study->trace.work.items[b].span.start);
@@ -166,9 +166,12 @@ static uint32_t *find_marks(const struct tr_trace *trace, const tr_captures *cap
         if (!tr_str_starts_with(tr_text(trace, span->name), "capture_"))
             continue;
         size_t first = 0;
-        TR_BISECT(first, captures->count, captures->items[first].start < span->start);
+        TR_BISECT(first, captures->count,
+                  tr_process_time_order(trace, &captures->items[first], span) < 0);
         for (uint32_t at = next_unmarked(next, (uint32_t)first);
-             at < captures->count && captures->items[at].start < tr_span_end(span);
+             at < captures->count &&
+             tr_process_of(trace, &captures->items[at]) == tr_process_of(trace, span) &&
+             captures->items[at].start < tr_span_end(span);
              at = next_unmarked(next, at)) {
             marks[at] = i;
             next[at] = at + 1;
