@@ -14,9 +14,4 @@ void tr_view_job_summaries(struct tr_report *report, const struct tr_rank_set *j
 
 extern const struct tr_columns tr_comm_summary_fields, tr_stage_fields;
 
-/* Null for a negative number. */
-static inline struct tr_value tr_known_value(int64_t number) {
-    return number < 0 ? TR_NULL : tr_integer_value(number);
-}
-
 #endif

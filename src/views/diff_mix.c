@@ -82,7 +82,7 @@ static void add_row(struct tr_report *report, struct tr_table *table, const stru
                     kv_after = tr_ratio_value(new->kv_length, new->kv_steps);
     TR_TABLE_ADD(
         report, table, tr_optional_text(tr_pool_text(texts, (uint32_t)row->kind.phase)),
-        tr_stated_value(row->kind.requests), tr_stated_value(row->kind.tokens),
+        tr_known_value(row->kind.requests), tr_known_value(row->kind.tokens),
         tr_integer_value(tr_rounded(base->steps)), tr_integer_value(tr_rounded(new->steps)), before,
         after,
         row->match ? tr_percent_value(after.integer - before.integer, before.integer) : TR_NULL,

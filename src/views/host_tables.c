@@ -215,14 +215,13 @@ struct tr_table *tr_host_thread_table(struct tr_report *report, const struct tr_
             trace, tr_process_of(trace, &(struct tr_span){.thread = thread->ops.items->thread}));
         struct tr_str process_name = tr_text(trace, process.name);
         if (times)
-            TR_TABLE_ADD(report, table,
-                         thread_name(report, time->study, thread->key, process_name, place),
-                         tr_percent_value(times->self, time->all.self),
-                         tr_integer_value(times->self), tr_integer_value(times->self_wait),
-                         unless_zero(times->self_wait), tr_count_value(times->calls),
-                         pid_value(time->study, thread->key), id_value(thread->key.tid),
-                         process.rank < 0 ? TR_NULL : tr_integer_value(process.rank),
-                         tr_optional_text(process_name), tr_table_value(ops));
+            TR_TABLE_ADD(
+                report, table, thread_name(report, time->study, thread->key, process_name, place),
+                tr_percent_value(times->self, time->all.self), tr_integer_value(times->self),
+                tr_integer_value(times->self_wait), unless_zero(times->self_wait),
+                tr_count_value(times->calls), pid_value(time->study, thread->key),
+                id_value(thread->key.tid), tr_known_value(process.rank),
+                tr_optional_text(process_name), tr_table_value(ops));
     }
     return table;
 }

@@ -206,8 +206,8 @@ static void add_terms(struct tr_report *report, struct tr_table *sources,
         }
         TR_TABLE_ADD(report, sources, sum_text(study, source->path),
                      sum_text(study, source->format), tr_count_value(source->events),
-                     source->rank < 0 ? TR_NULL : tr_integer_value(source->rank),
-                     tr_table_value(names), tr_integer_value(source->traits.is_chrome_json),
+                     tr_known_value(source->rank), tr_table_value(names),
+                     tr_integer_value(source->traits.is_chrome_json),
                      tr_integer_value(source->traits.has_framework_ops));
     }
 }
@@ -218,7 +218,7 @@ static void add_joined_files(struct tr_report *report, struct tr_table *sources,
         const struct tr_joined_file *file = &study->files.items[i];
         TR_TABLE_ADD(
             report, sources, tr_words_value(file->path), tr_words_value(file->format),
-            tr_count_value(file->events), file->rank < 0 ? TR_NULL : tr_integer_value(file->rank),
+            tr_count_value(file->events), tr_known_value(file->rank),
             tr_table_value(device_names(report, study, file->first_process, file->end_process)),
             tr_integer_value(file->traits.is_chrome_json),
             tr_integer_value(file->traits.has_framework_ops));

@@ -85,7 +85,7 @@ static struct tr_table *launch_table(struct tr_report *report, const struct tr_t
                      tr_count_value(tally->launches), tr_integer_value(tally->time),
                      tr_mean_value(tally->time, tally->launches), tr_integer_value(tally->min),
                      tr_integer_value(tally->max), TR_INFERRED_VALUES(tally),
-                     tr_recorded_count(uses.registers), tr_recorded_count(uses.shared_memory),
+                     tr_known_value(uses.registers), tr_known_value(uses.shared_memory),
                      uses.occupancy > 0 ? tr_real_value((double)uses.occupancy) : TR_NULL);
     }
     return table;

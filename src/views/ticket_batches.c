@@ -27,12 +27,12 @@ struct tr_table *tr_op_batch_table(struct tr_report *report, const tr_step_calls
         const struct tr_batch *batch = &row->typical.step->batch;
         TR_TABLE_ADD(report, table,
                      batch->phase ? tr_words_value(tr_phase_name(batch->phase)) : TR_NULL,
-                     tr_recorded_count(batch->requests), tr_recorded_count(batch->tokens),
-                     tr_recorded_count(batch->kv_tokens),
+                     tr_known_value(batch->requests), tr_known_value(batch->tokens),
+                     tr_known_value(batch->kv_tokens),
                      batch->kv_tokens >= 0 && batch->requests > 0
                          ? tr_mean_value(batch->kv_tokens, (uint64_t)batch->requests)
                          : TR_NULL,
-                     tr_recorded_count(row->least_kv), tr_recorded_count(row->most_kv),
+                     tr_known_value(row->least_kv), tr_known_value(row->most_kv),
                      tr_count_value(row->steps), tr_count_value(row->calls),
                      tr_integer_value(row->time), tr_mean_value(row->time, row->calls));
     }

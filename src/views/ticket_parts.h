@@ -23,11 +23,6 @@ struct tr_table *tr_op_batch_table(struct tr_report *report, const tr_step_calls
 struct tr_table *tr_triton_table(struct tr_report *report, const struct tr_study *study,
                                  const struct tr_focus *focus);
 
-/* Null if it is negative. */
-static inline struct tr_value tr_recorded_count(int64_t count) {
-    return count < 0 ? TR_NULL : tr_integer_value(count);
-}
-
 /* Adds the fields `unknowns` and `neighbours`, and their section. */
 void tr_view_unknowns(struct tr_report *report, const struct tr_ticket_view *view,
                       const struct tr_argument_gaps *gaps);

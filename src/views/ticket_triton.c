@@ -38,7 +38,7 @@ struct tr_table *tr_triton_table(struct tr_report *report, const struct tr_study
         memcpy(&use, tr_pool_text(&uses, i + 1).data, sizeof use);
         TR_TABLE_ADD(report, table, tr_text_value(tr_text(trace, (uint32_t)use.name)),
                      tr_optional_text(tr_text(trace, (uint32_t)use.settings)),
-                     tr_recorded_count(use.warps), tr_recorded_count(use.stages),
+                     tr_known_value(use.warps), tr_known_value(use.stages),
                      tr_count_value(calls.items[i]),
                      tr_optional_text(tr_text(trace, (uint32_t)use.file)));
     }

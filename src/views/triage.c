@@ -172,7 +172,7 @@ static struct tr_table *idle_table(struct tr_report *report, const int64_t *idle
 
 static struct tr_value rank_of(const struct tr_trace *trace, struct tr_gpu gpu) {
     int64_t rank = tr_trace_process(trace, gpu.process).rank;
-    return rank < 0 ? TR_NULL : tr_integer_value(rank);
+    return tr_known_value(rank);
 }
 
 static struct tr_value process_name(const struct tr_trace *trace, struct tr_gpu gpu) {
@@ -205,7 +205,7 @@ static void show_step(struct tr_report *report, struct tr_table *table,
     struct tr_gpu gpu = triage->wall.devices.items[tile->device].all->gpu;
     TR_TABLE_ADD(report, table, process_name(&triage->study->trace, gpu),
                  tr_integer_value(gpu.number), tr_integer_value(step->number),
-                 phase_value(&step->batch), tr_stated_value(step->batch.tokens),
+                 phase_value(&step->batch), tr_known_value(step->batch.tokens),
                  tr_integer_value(length), tr_integer_value(causes[TR_CAUSE_COMPUTE]),
                  tr_integer_value(causes[TR_CAUSE_COMMUNICATION]),
                  tr_integer_value(causes[TR_CAUSE_COPY]),
@@ -236,8 +236,8 @@ static void add_steps(struct tr_report *report, const struct tr_triage *triage) 
             tr_words_value(tile->is_outlier ? tr_cause_name(tile->differs_in) : NULL),
             tile->is_outlier ? tr_integer_value(tile->difference) : TR_NULL,
             tr_table_value(tr_cause_table(report, tile->causes, tile->end - tile->start, 1)),
-            phase_value(batch), tr_stated_value(batch->requests), tr_stated_value(batch->tokens),
-            tr_stated_value(batch->kv_tokens),
+            phase_value(batch), tr_known_value(batch->requests), tr_known_value(batch->tokens),
+            tr_known_value(batch->kv_tokens),
             tr_ratio_value((double)batch->kv_tokens, (double)batch->requests));
         show_step(report, shown, triage, tile);
         if (count++ >= MOST_STEPS && tile->is_outlier)

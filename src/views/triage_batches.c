@@ -44,10 +44,6 @@ static const struct tr_column fields[] = {
 };
 const struct tr_columns tr_batch_fields = TR_COLUMNS(fields);
 
-struct tr_value tr_stated_value(int64_t count) {
-    return count < 0 ? TR_NULL : tr_integer_value(count);
-}
-
 struct tr_value tr_ratio_value(double part, double whole) {
     return whole > 0 && part >= 0 ? tr_real_value(part / whole) : TR_NULL;
 }
@@ -78,7 +74,7 @@ static void add_row(struct tr_report *report, struct tr_table *table,
                     kv_length = tr_ratio_value(row->kv_tokens, row->kv_requests);
     bool is_timed = row->lengths.count > 0;
     TR_TABLE_ADD(report, table, tr_words_value(row->phase ? tr_phase_name(row->phase) : NULL),
-                 tr_stated_value(row->requests), tr_stated_value(row->tokens),
+                 tr_known_value(row->requests), tr_known_value(row->tokens),
                  tr_count_value(row->steps),
                  is_timed ? tr_integer_value(row->lengths.median) : TR_NULL,
                  is_timed ? tr_integer_value(row->lengths.p99) : TR_NULL, rate, whole_number(rate),

@@ -291,17 +291,17 @@ static struct tr_str next_command(struct tr_report *report, const struct tr_stud
     const char *const names[] = {"step",   "annotation", "device", "stream",
                                  "window", "capture",    "phase",  "step-range"};
     bool is_of_device = finding->code <= TR_FOUND_EXPOSED_COPIES; /* whatever the filters keep */
-    const char *const values[] = {
-        given->step,   is_of_device ? NULL : given->annotation,
-        given->device, is_of_device ? NULL : given->stream,
-        given->window, strcmp(wording->command, "host") == 0 ? NULL : given->capture,
-        given->phase,  given->step_range};
-    bool has_roof = finding->code == TR_FOUND_UNDER_ROOF || finding->code == TR_FOUND_AT_ROOF;
-    const char *options = is_chosen && has_roof ? "--roofline" : wording->options;
-    struct tr_buf text = {0};
     bool compares_ranks =
         study->trace.processes.count > 1 && study->trace.processes.items->rank >= 0 &&
         finding->lever >= TR_COMPARE_RANKS && finding->lever <= TR_MORE_MICRO_BATCHES;
+    bool takes_capture = !compares_ranks && strcmp(wording->command, "host") != 0;
+    const char *const values[] = {given->step,   is_of_device ? NULL : given->annotation,
+                                  given->device, is_of_device ? NULL : given->stream,
+                                  given->window, takes_capture ? given->capture : NULL,
+                                  given->phase,  given->step_range};
+    bool has_roof = finding->code == TR_FOUND_UNDER_ROOF || finding->code == TR_FOUND_AT_ROOF;
+    const char *options = is_chosen && has_roof ? "--roofline" : wording->options;
+    struct tr_buf text = {0};
     options = compares_ranks ? "" : options;
     tr_buf_printf(&text, "tracer %s",
                   is_chosen        ? "ticket"

@@ -23,8 +23,6 @@ struct tr_batch_tables {
 };
 struct tr_batch_tables tr_view_batches(struct tr_report *report,
                                        const struct tr_batch_table *table);
-/* Null for -1, which a step's name does not say. */
-struct tr_value tr_stated_value(int64_t count);
 /* Null if either is not known. */
 struct tr_value tr_ratio_value(double part, double whole);
 

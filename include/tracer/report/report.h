@@ -288,6 +288,11 @@ static inline struct tr_value tr_integer_value(int64_t integer) {
     return (struct tr_value){.present = true, .tag = TR_INTEGER_TAG, .integer = integer};
 }
 
+/* Null if it is negative, which means not known. */
+static inline struct tr_value tr_known_value(int64_t number) {
+    return number < 0 ? TR_NULL : tr_integer_value(number);
+}
+
 static inline struct tr_value tr_count_value(uint64_t count) {
     return tr_integer_value((int64_t)count);
 }

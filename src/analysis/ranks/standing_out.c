@@ -55,7 +55,7 @@ struct tr_slowest tr_slowest_in(const struct tr_rounds *table, size_t round, dou
 
 /* Means and deviations are updated one round at a time. */
 static void add_round(const struct tr_rounds *table, size_t round, double *scratch,
-                      struct tr_judgement *judgement) {
+                      struct tr_rank_judgement *judgement) {
     for (size_t rank = 0; rank < table->ranks; rank++) {
         const struct tr_standing *standing = tr_standing_in(table, round, rank);
         struct tr_record *record = &judgement->records[rank];
@@ -79,7 +79,7 @@ static void add_round(const struct tr_rounds *table, size_t round, double *scrat
 }
 
 /* Of the member at `offset`, over the ranks that have rounds. */
-static struct middle middle_of_ranks(const struct tr_judgement *judgement, size_t ranks,
+static struct middle middle_of_ranks(const struct tr_rank_judgement *judgement, size_t ranks,
                                      size_t offset, double *scratch) {
     size_t count = 0;
     for (size_t rank = 0; rank < ranks; rank++) {
@@ -90,7 +90,7 @@ static struct middle middle_of_ranks(const struct tr_judgement *judgement, size_
     return middle_of(scratch, count);
 }
 
-static bool is_too_often(const struct tr_judgement *judgement, size_t times, size_t rounds) {
+static bool is_too_often(const struct tr_rank_judgement *judgement, size_t times, size_t rounds) {
     double ranks = (double)judgement->ranks;
     return times >= FEWEST_TIMES &&
            tr_binomial_tail(times, rounds, 1 / ranks) < FALSE_ALARM / ranks;
@@ -98,14 +98,15 @@ static bool is_too_often(const struct tr_judgement *judgement, size_t times, siz
 
 /* A usual capture has three steps, too few for the other tests where the faster ranks vary. Only
  * ranks that take turns being far behind can pass this one by chance. */
-static bool is_plainly_late(const struct tr_judgement *judgement, const struct tr_record *record) {
+static bool is_plainly_late(const struct tr_rank_judgement *judgement,
+                            const struct tr_record *record) {
     return record->rounds >= FEWEST_TIMES && record->times_standing_out == judgement->rounds &&
            record->lateness >= fmax(PLAIN_LATENESS * judgement->length, 3 * record->deviation) &&
            pow((double)judgement->ranks, (double)judgement->rounds - 1) >= UNBROKEN_RUN_ONE_IN;
 }
 
 static void test_ranks(const struct tr_rounds *table, double *scratch,
-                       struct tr_judgement *judgement) {
+                       struct tr_rank_judgement *judgement) {
     struct middle usual =
         middle_of_ranks(judgement, table->ranks, offsetof(struct tr_record, lateness), scratch);
     double noise =
@@ -136,9 +137,9 @@ static void test_ranks(const struct tr_rounds *table, double *scratch,
 }
 
 bool tr_judge_rounds(const struct tr_rounds *table, bool skips_starts,
-                     struct tr_judgement *judgement) {
-    *judgement =
-        (struct tr_judgement){.records = tr_array_new(table->ranks, sizeof *judgement->records)};
+                     struct tr_rank_judgement *judgement) {
+    *judgement = (struct tr_rank_judgement){
+        .records = tr_array_new(table->ranks, sizeof *judgement->records)};
     double *scratch = tr_array_new(table->ranks, sizeof *scratch);
     bool done = scratch && judgement->records;
     for (size_t i = 0; done && i < table->rounds.count; i++) {
@@ -157,7 +158,7 @@ bool tr_judge_rounds(const struct tr_rounds *table, bool skips_starts,
     return done;
 }
 
-bool tr_judge_work(const struct tr_rounds *table, struct tr_judgement *judgement) {
+bool tr_judge_work(const struct tr_rounds *table, struct tr_rank_judgement *judgement) {
     double *scratch = tr_array_new(table->ranks, sizeof *scratch);
     if (!scratch || judgement->ranks < 2) {
         free(scratch);

@@ -11,7 +11,7 @@ struct tr_record {
     bool stands_out;
 };
 
-struct tr_judgement {
+struct tr_rank_judgement {
     struct tr_record *records; /* for each rank */
     size_t rounds, ranks;      /* that count */
     size_t rounds_standing_out;
@@ -32,8 +32,8 @@ struct tr_slowest {
 struct tr_slowest tr_slowest_in(const struct tr_rounds *table, size_t round, double *scratch);
 /* Both are false when memory ran out. Free `records` either way. */
 bool tr_judge_rounds(const struct tr_rounds *table, bool skips_starts,
-                     struct tr_judgement *judgement);
+                     struct tr_rank_judgement *judgement);
 /* For one or two steps, which do not show the noise: marks the ranks whose GPU work stands out. */
-bool tr_judge_work(const struct tr_rounds *table, struct tr_judgement *judgement);
+bool tr_judge_work(const struct tr_rounds *table, struct tr_rank_judgement *judgement);
 
 #endif

@@ -21,9 +21,10 @@ enum {
 struct judge {
     const struct tr_rank_set *job;
     struct tr_rounds steps, stretches, starts;
-    const struct tr_rounds *rounds;   /* the steps, or else the stretches */
-    struct tr_judgement all, settled; /* of those: with the rounds that open a cycle, and without */
-    struct tr_judgement fine[2];      /* the same of the stretches, if there are few steps */
+    const struct tr_rounds *rounds; /* the steps, or else the stretches */
+    struct tr_rank_judgement all,
+        settled;                      /* of those: with the rounds that open a cycle, and without */
+    struct tr_rank_judgement fine[2]; /* the same of the stretches, if there are few steps */
     bool is_pipeline;
     struct tr_straggling *result;
 };
@@ -70,7 +71,7 @@ static bool is_by_design(const struct judge *judge, const double *extra, double 
 }
 
 /* While a pipeline fills, its first stage is ahead in work without having more of it. */
-static bool is_only_ahead(const struct judge *judge, const struct tr_judgement *judgement,
+static bool is_only_ahead(const struct judge *judge, const struct tr_rank_judgement *judgement,
                           uint32_t rank) {
     const struct tr_rank *ranks = judge->job->ranks;
     const struct tr_record *record = &judgement->records[rank];
@@ -79,7 +80,7 @@ static bool is_only_ahead(const struct judge *judge, const struct tr_judgement *
                record->lateness * (double)record->rounds / 2;
 }
 
-static bool add_recurring(struct judge *judge, const struct tr_judgement *judgement,
+static bool add_recurring(struct judge *judge, const struct tr_rank_judgement *judgement,
                           const struct tr_rounds *table, uint32_t rank) {
     const struct tr_record *record = &judgement->records[rank];
     enum tr_spending spending = most_of(record->extra);
@@ -122,8 +123,8 @@ static bool add_recurring(struct judge *judge, const struct tr_judgement *judgem
 }
 
 static bool find_recurring(struct judge *judge) {
-    const struct tr_judgement *judgements[] = {&judge->settled, &judge->all, &judge->fine[true],
-                                               &judge->fine[false]};
+    const struct tr_rank_judgement *judgements[] = {&judge->settled, &judge->all,
+                                                    &judge->fine[true], &judge->fine[false]};
     for (uint32_t rank = 0; rank < judge->job->count; rank++) {
         size_t i = 0;
         while (i < TR_COUNT(judgements) &&
@@ -137,7 +138,8 @@ static bool find_recurring(struct judge *judge) {
 }
 
 /* The most that any rank is late in a later round, beyond its own habit. */
-static double largest_hiccup(const struct tr_rounds *table, const struct tr_judgement *settled) {
+static double largest_hiccup(const struct tr_rounds *table,
+                             const struct tr_rank_judgement *settled) {
     double largest = 0;
     for (size_t i = 0; i < table->rounds.count; i++) {
         for (size_t rank = 0; !table->rounds.items[i].opens_cycle && rank < table->ranks; rank++) {
@@ -169,7 +171,7 @@ static double late_start_of(const struct judge *judge, uint32_t rank) {
 static bool find_late_starts(struct judge *judge, const bool *recurs) {
     bool has_steps = judge->steps.rounds.count > 0,
          is_fine = judge->fine[true].records && judge->settled.rounds < 2;
-    const struct tr_judgement *noise = is_fine ? &judge->fine[true] : &judge->settled;
+    const struct tr_rank_judgement *noise = is_fine ? &judge->fine[true] : &judge->settled;
     double length = has_steps ? judge->all.length : judge->all.length * (double)judge->all.rounds,
            latest = 0;
     double least =
@@ -194,7 +196,7 @@ static bool find_late_starts(struct judge *judge, const bool *recurs) {
 }
 
 static bool takes_turns(const struct judge *judge) {
-    const struct tr_judgement *all = &judge->all;
+    const struct tr_rank_judgement *all = &judge->all;
     size_t most = 0;
     for (size_t rank = 0; rank < judge->job->count; rank++)
         most = TR_MAX(most, all->records[rank].times_standing_out);
@@ -253,7 +255,7 @@ static int worst_first(const void *a, const void *b, void *unused) {
 }
 
 static void weigh_evidence(const struct judge *judge) {
-    const struct tr_judgement *judgements[] = {&judge->all, &judge->settled};
+    const struct tr_rank_judgement *judgements[] = {&judge->all, &judge->settled};
     double *resolution = &judge->result->resolution;
     for (size_t i = 0; i < TR_COUNT(judgements); i++) {
         double share =

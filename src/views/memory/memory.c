@@ -116,8 +116,7 @@ static void show_levels(struct tr_report *report, const struct tr_heap *heap) {
     for (size_t i = 0; i < heap->bins.count; i++) {
         const struct tr_memory_bin *bin = &heap->bins.items[i];
         TR_TABLE_ADD(report, levels, tr_integer_value(bin->from), tr_integer_value(bin->to),
-                     tr_integer_value(bin->allocated),
-                     bin->reserved < 0 ? TR_NULL : tr_integer_value(bin->reserved));
+                     tr_integer_value(bin->allocated), tr_known_value(bin->reserved));
     }
     tr_report_chart(report, TR_COURSE, levels, NULL);
 }

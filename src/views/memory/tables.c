@@ -62,10 +62,6 @@ const struct tr_columns tr_heap_columns = TR_COLUMNS(heap_columns),
                         tr_memory_step_columns = TR_COLUMNS(step_columns),
                         tr_refusal_columns = TR_COLUMNS(refusal_columns);
 
-static struct tr_value recorded(int64_t number) {
-    return number < 0 ? TR_NULL : tr_integer_value(number);
-}
-
 struct tr_str tr_name_heap(struct tr_report *report, const struct tr_trace *trace,
                            const struct tr_heap *heap) {
     struct tr_str process = tr_text(trace, tr_trace_process(trace, heap->gpu.process).name);
@@ -84,7 +80,7 @@ void tr_add_heap_row(struct tr_report *report, struct tr_table *table, const str
                      const struct tr_heap *heap, struct tr_values rest) {
     struct tr_process process = tr_trace_process(trace, heap->gpu.process);
     tr_table_add_joined(report, table,
-                        TR_VALUES(recorded(heap->gpu.number), recorded(process.rank),
+                        TR_VALUES(tr_known_value(heap->gpu.number), tr_known_value(process.rank),
                                   tr_optional_text(tr_text(trace, process.name))),
                         rest);
 }
@@ -122,18 +118,18 @@ void tr_add_heap(struct tr_report *report, struct tr_table *table, const struct 
     int64_t size = tr_heap_size(trace, heap), reserved = heap->peak_reserved;
     tr_add_heap_row(
         report, table, trace, heap,
-        TR_VALUES(tr_text_value(tr_name_heap(report, trace, heap)),
-                  tr_uncertain_if(!heap->has_totals, tr_integer_value(heap->peak)),
-                  recorded(reserved), recorded(reserved < 0 ? -1 : reserved - heap->peak),
-                  size ? tr_integer_value(size) : TR_NULL,
-                  reserved < 0 ? TR_NULL : tr_percent_value(reserved, size),
-                  heap->is_host ? TR_NULL
-                                : tr_optional_text(tr_trace_device_name(trace, heap->gpu)),
-                  tr_integer_value(heap->at_peak.time), step_value(study, heap->at_peak.step),
-                  phase_value(heap->at_peak.phase),
-                  heap->peak_precedes_event ? TR_NULL : op_value(trace, heap->at_peak.op),
-                  tr_count_value(heap->allocations), tr_count_value(heap->frees),
-                  tr_integer_value(!heap->has_totals), tr_integer_value(!heap->has_addresses)));
+        TR_VALUES(
+            tr_text_value(tr_name_heap(report, trace, heap)),
+            tr_uncertain_if(!heap->has_totals, tr_integer_value(heap->peak)),
+            tr_known_value(reserved), tr_known_value(reserved < 0 ? -1 : reserved - heap->peak),
+            size ? tr_integer_value(size) : TR_NULL,
+            reserved < 0 ? TR_NULL : tr_percent_value(reserved, size),
+            heap->is_host ? TR_NULL : tr_optional_text(tr_trace_device_name(trace, heap->gpu)),
+            tr_integer_value(heap->at_peak.time), step_value(study, heap->at_peak.step),
+            phase_value(heap->at_peak.phase),
+            heap->peak_precedes_event ? TR_NULL : op_value(trace, heap->at_peak.op),
+            tr_count_value(heap->allocations), tr_count_value(heap->frees),
+            tr_integer_value(!heap->has_totals), tr_integer_value(!heap->has_addresses)));
 }
 
 static struct tr_str holder_name(const struct tr_memory *memory, const struct tr_holder *holder) {
@@ -208,8 +204,9 @@ void tr_add_refusals(struct tr_report *report, struct tr_table *table, const str
         const struct tr_memory_moment *at = &heap->refusals.items[i];
         tr_add_heap_row(report, table, &study->trace, heap,
                         TR_VALUES(tr_integer_value(at->event->bytes),
-                                  recorded(at->event->allocated), recorded(at->event->reserved),
-                                  tr_integer_value(at->time), step_value(study, at->step),
-                                  phase_value(at->phase), op_value(&study->trace, at->op)));
+                                  tr_known_value(at->event->allocated),
+                                  tr_known_value(at->event->reserved), tr_integer_value(at->time),
+                                  step_value(study, at->step), phase_value(at->phase),
+                                  op_value(&study->trace, at->op)));
     }
 }
