@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-#define NO_STEPS "marks no steps with ProfilerStep or vLLM's or SGLang's annotations"
+#define NO_STEPS "marks no steps with ProfilerStep or a server's annotations"
 
 enum {
     MOST_LISTED = 16

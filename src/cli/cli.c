@@ -150,7 +150,9 @@ int tr_cli_run(int argc, char **argv) {
     if (argc < 2) {
         tr_fail(&error, TR_USAGE, "a command is needed, as in: tracer analyze trace.json.gz");
     } else if (is_one_of(argv[1], "help", "-h")) {
-        command = argc > 2 ? find_command(argv[2], &error) : NULL;
+        bool names_command =
+            argc > 2 && !is_one_of(argv[2], "help", "-h") && !is_one_of(argv[2], "version", "-V");
+        command = names_command ? find_command(argv[2], &error) : NULL;
         if (!error.code)
             print_help(command, &error);
     } else if (is_one_of(argv[1], "version", "-V")) {

@@ -60,6 +60,9 @@ static bool read_number(const struct tr_option *option, const char *value, doubl
     *number = (double)scaled / (is_whole ? 1 : 1e9);
     if (is_number && *number >= option->least && *number <= option->most)
         return true;
+    if (!is_whole && !is_percent && is_number && *number > option->most)
+        return tr_fail(error, TR_USAGE, "--%s takes a number of at most %g, not '%s'", option->name,
+                       option->most, value);
     if (!is_whole && !is_percent)
         return tr_fail(error, TR_USAGE, "--%s takes a number of at least %g, not '%s'",
                        option->name, option->least, value);

@@ -46,17 +46,20 @@ static bool parse_given_ranks(struct tr_texts given, struct tr_run *run, struct 
            tr_fail(error, TR_USAGE, "give the ranks' traces, or their folder");
 }
 
+/* `text` ends before a byte that is no digit. */
+static bool read_digits(struct tr_str text, int64_t *number) {
+    return strspn(text.data, "0123456789") == text.size && tr_str_first_number(text, number);
+}
+
 static bool parse_processes(struct tr_texts given, struct tr_run *run, struct tr_error *error) {
     for (size_t i = 0; i < given.count; i++) {
         struct tr_host_process process = {.invocation = -1};
         const char *pid = after_rank(given.items[i], &process.rank);
-        if (!pid || !tr_is_digit(*pid) || pid[strspn(pid, "0123456789:")])
+        struct tr_str rest = tr_str_of(pid ? pid : ""), number = tr_str_take(&rest, ':');
+        if (!read_digits(number, &process.pid) ||
+            (pid && strchr(pid, ':') && !read_digits(rest, &process.invocation)))
             return tr_fail(error, TR_USAGE, "--rank-pid takes RANK=PID or RANK=PID:INV, not '%s'",
                            given.items[i]);
-        struct tr_str rest = tr_str_of(pid);
-        tr_str_first_number(tr_str_take(&rest, ':'), &process.pid);
-        if (rest.size)
-            tr_str_first_number(rest, &process.invocation);
         if (!TR_PUSH(&run->processes, process))
             return tr_out_of_memory(error);
     }

@@ -12,7 +12,7 @@ bool tr_rocm_command_works(struct tr_str command, enum tr_work_kind *kind) {
 }
 
 bool tr_warn_of_rocm_markers(struct tr_trace *trace, uint64_t count) {
-    return tr_warn(&trace->warnings, "not_work", count,
-                   "%" PRIu64 " marker%s or waits on the device are not counted as work", count,
-                   tr_plural(count));
+    return tr_warn(&trace->warnings, "not_work", count, "%" PRIu64 " %s not counted as work", count,
+                   count == 1 ? "marker or wait on the device is"
+                              : "markers or waits on the device are");
 }

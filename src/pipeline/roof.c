@@ -29,14 +29,13 @@ bool tr_read_roof(const char *gpu, const char *path, struct tr_roof *roof, struc
     cJSON *peaks = tr_read_side_file(path, error);
     if (!peaks)
         return false;
-    bool done = true;
-    for (const cJSON *item = cJSON_IsObject(peaks) ? peaks->child : NULL; done && item;
-         item = item->next)
+    bool is_object = cJSON_IsObject(peaks), done = true;
+    for (const cJSON *item = is_object ? peaks->child : NULL; done && item; item = item->next)
         done = read_peak(item, roof, error);
     cJSON_Delete(peaks);
     roof->name = path;
     roof->origin = "--peaks";
-    done = done && (roof->peaks[TR_BANDWIDTH] > 0 ||
+    done = done && ((is_object && roof->peaks[TR_BANDWIDTH] > 0) ||
                     tr_fail(error, TR_DAMAGED, "a peaks file is an object with at least \"%s\"",
                             tr_peak_key(TR_BANDWIDTH)));
     return done || tr_error_name_file(error, path);

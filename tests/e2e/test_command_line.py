@@ -22,6 +22,17 @@ def read_terminal(master):
 
 
 class Usage(TracerTest):
+    def test_help_on_help(self):
+        for word in "help", "version":
+            self.assertEqual(self.run_tracer("help", word).stdout, self.run_tracer("help").stdout)
+
+    def test_values_that_do_not_fit(self):
+        said = self.error(small_trace(), "--amplification", "2e9", command="counters", code=2)
+        self.assertIn("at most", said)
+        for value in "0=12:3:4", "0=12:", "0=", "0=" + "9" * 22:
+            said = self.error(small_trace(), "--rank-pid", value, command="ranks", code=2)
+            self.assertIn("RANK=PID", said)
+
     def test_help_has_examples_and_fits(self):
         for words in (["--help"], ["analyze", "--help"], ["help", "analyze"], ["analyze", "-h"]):
             text = self.run_tracer(*words).stdout.decode()

@@ -375,6 +375,10 @@ class Roof(TriageTest):
     def peaks(self, **peaks):
         return "--peaks", self.save(json.dumps(peaks).encode(), "peaks.json")
 
+    def test_peaks_that_are_no_object_are_refused_beside_a_named_gpu(self):
+        words = "--gpu", "H100 SXM", "--peaks", self.save(b"[1, 2]", "peaks.json")
+        self.assertIn("is an object", self.error(square_gemm(100), *words, command="triage"))
+
     def test_the_slower_limit_is_the_bound(self):
         for bandwidth, bound, percent in [(1000, "compute", 20), (100, "memory", 60)]:
             with self.subTest(bound):

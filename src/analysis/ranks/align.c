@@ -152,9 +152,10 @@ static bool bound_by_collectives(struct aligner *aligner,
             tr_violation(job, &job->collectives.items[i]) > 0;
     tr_bound_shifts(constraints, aligner->of_collectives);
     return tr_warn(&job->warnings, "anchors_rejected", TR_MAX(rejected, 1),
-                   "%" PRIu64 " collective%s contradicted the others and left out of the bounds: a "
+                   "the collectives contradict each other, and the bounds leave out %" PRIu64
+                   " of them: a "
                    "clock jumped, or they were paired wrongly",
-                   rejected, rejected == 1 ? " has" : "s have");
+                   rejected);
 }
 
 static void intersect_stamps(struct aligner *aligner) {

@@ -14,13 +14,16 @@ static void put_options(struct tr_buf *to, const struct tr_command *command, opt
 
 static bool takes_file(const struct tr_option *option) {
     return option->value_name &&
-           (strstr(option->value_name, "FILE") || strstr(option->value_name, "PATH"));
+           (strstr(option->value_name, "FILE") || strstr(option->value_name, "PATH") ||
+            strstr(option->value_name, "DIR"));
 }
 
 static void put_choices(struct tr_buf *to, const struct tr_option *option) {
     const struct tr_reporter *reporter;
     for (size_t i = 0; option == &tr_options[TR_OPT_FORMAT] && (reporter = tr_reporter_at(i)); i++)
         tr_buf_printf(to, "%s%s", i ? " " : "", reporter->name);
+    for (size_t i = 0; option->choice && option->choice(i); i++)
+        tr_buf_printf(to, "%s%s", i ? " " : "", option->choice(i));
 }
 
 static void put_command_names(struct tr_buf *to) {

@@ -2,6 +2,8 @@
  * rocprofv3's agent_info.csv. They hold for all counters in their folder. */
 #include "rocprof_cells.h"
 
+#include <math.h>
+
 enum column {
     KIND,
     NAME,
@@ -119,7 +121,7 @@ static void read_description(void *argument) {
     uint32_t architecture = tr_pool_intern(strings, cell_of(reader, ARCHITECTURE));
     reader->has_different_gpus |=
         reader->loader->file->rows++ &&
-        ((int64_t)units != (int64_t)device->units || architecture != device->architecture);
+        (fabs(units - device->units) >= 1 || architecture != device->architecture);
     device->name = tr_pool_intern(strings, cell_of(reader, NAME));
     device->architecture = architecture;
     device->units = units;

@@ -26,7 +26,8 @@ static double number_of(const struct reader *reader, const char *const *keys) {
     const cJSON *item = NULL;
     for (; *keys && !item; keys++)
         item = find(reader, *keys);
-    if (item && cJSON_IsArray(item) && cJSON_IsNumber(item->child))
+    if (item && cJSON_IsArray(item) && cJSON_IsNumber(item->child) &&
+        item->child->valuedouble < 1e12)
         return TR_MAX(item->child->valuedouble, 0);
     return number_in(reader, item);
 }
