@@ -115,10 +115,11 @@ static const char *const levers[TR_KL_LEVERS] = {
         "Do less arithmetic. The full set of counters tells which pipe it fills.",
     [TR_KL_FUSE_OR_BATCH] =
         "Fuse it with its neighbours, or give one launch more work. Tuning its code gains little.",
-    [TR_KL_COALESCE] = "Let neighbouring <items> access neighbouring addresses, or transpose "
-                       "through <local memory>.",
-    [TR_KL_WHOLE_WAVES] = "Size the grid to whole waves, or make its <groups> smaller, so that the "
-                          "last wave matters less.",
+    [TR_KL_COALESCE] = ("Let neighbouring <items> access neighbouring addresses, or transpose "
+                        "through <local memory>."),
+    [TR_KL_WHOLE_WAVES] =
+        ("Size the grid to whole waves, or make its <groups> smaller, so that the "
+         "last wave matters less."),
     [TR_KL_RAISE_CAP_BY_REGISTERS] = "Registers set the cap: use fewer, unless they would spill.",
     [TR_KL_RAISE_CAP_BY_LOCAL_MEMORY] = "<Local memory> sets the cap: take less for each <group>.",
     [TR_KL_LARGER_GROUPS] = "The number of <groups> sets the cap: make them larger.",
@@ -126,10 +127,11 @@ static const char *const levers[TR_KL_LEVERS] = {
         "Launch more <groups>: give each less work, or batch more into the launch.",
     [TR_KL_EVEN_GROUPS] =
         "Even out the work: some <threads> or <groups> end long before the others.",
-    [TR_KL_LONGER_THREADS] = "The grid is large enough. Give each <thread> more work, so that "
-                             "fewer are started, or take less <local memory>.",
-    [TR_KL_HIDE_LATENCY] = "Keep more independent loads in flight, and wait at fewer barriers. The "
-                           "stall reasons tell which matters.",
+    [TR_KL_LONGER_THREADS] = ("The grid is large enough. Give each <thread> more work, so that "
+                              "fewer are started, or take less <local memory>."),
+    [TR_KL_HIDE_LATENCY] =
+        ("Keep more independent loads in flight, and wait at fewer barriers. The "
+         "stall reasons tell which matters."),
     [TR_KL_SMALLER_TILE] =
         "Use a smaller tile or less unrolling, or allow each thread more registers.",
     [TR_KL_LESS_FLOAT_WORK] = "Do less float work: use a narrower type, or the <matrix pipe>.",
@@ -138,8 +140,8 @@ static const char *const levers[TR_KL_LEVERS] = {
     [TR_KL_SINGLE_PRECISION] =
         "Use single precision where it is enough; look for double constants.",
     [TR_KL_PAD_ROWS] = "Pad or swizzle its rows, so that neighbouring <items> use different banks.",
-    [TR_KL_GROUP_FOR_EACH_CORE] = "Launch more <groups>: make them smaller, split the reduction, "
-                                  "or batch more work into the launch.",
+    [TR_KL_GROUP_FOR_EACH_CORE] = ("Launch more <groups>: make them smaller, split the reduction, "
+                                   "or batch more work into the launch."),
     [TR_KL_MORE_THREADS] = "Launch more <groups>, or take fewer registers or less <local memory>.",
     [TR_KL_LESS_LOCAL_MEMORY] =
         "Take less <local memory> for each <group>, or put more <threads> in one.",
