@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 static bool is_binary(const struct tr_source *source) {
-    for (size_t i = 0; i < source->head.size; i++) {
+    for (size_t i = 0; i < source->head.size && !source->decoded; i++) {
         unsigned char byte = (unsigned char)source->head.data[i];
         if (byte < '\a' || (byte > '\r' && byte < ' ' && byte != '\033'))
             return true;

@@ -90,12 +90,31 @@ static bool judge(unsigned wanted, struct tr_identity *identity, struct tr_found
     return was_meant || file->format || file->was_named;
 }
 
-static bool is_output(const struct tr_survey *survey, const char *path) {
+static void note_output(struct tr_survey *survey, const char *path) {
+    struct stat status;
+    struct inode key;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        tr_pool_intern(&survey->output_inodes, inode_key(&status, &key));
+}
+
+static bool note_outputs(struct tr_survey *survey) {
+    for (size_t i = 0; i < survey->outputs.count; i++)
+        note_output(survey, survey->outputs.items[i]);
+    note_output(survey, "/dev/stdout");
+    note_output(survey, "/dev/stderr");
+    return !survey->output_inodes.failed;
+}
+
+/* `status` is NULL for a link to a file that does not exist yet. */
+static bool is_output(const struct tr_survey *survey, const char *path, const struct stat *status) {
+    struct inode key;
+    if (status)
+        return tr_pool_find(&survey->output_inodes, inode_key(status, &key)) != TR_NONE;
     for (size_t i = 0; i < survey->outputs.count; i++) {
         if (tr_same_file(survey->outputs.items[i], path))
             return true;
     }
-    return tr_same_file("/dev/stdout", path) || tr_same_file("/dev/stderr", path);
+    return false;
 }
 
 static bool is_link(const char *path) {
@@ -126,7 +145,7 @@ static bool add_file(struct tr_survey *survey, const char *path, bool was_named,
     bool is_stdin = was_named && strcmp(path, "-") == 0,
          exists = stat(is_stdin ? "/dev/stdin" : path, &status) == 0;
 
-    if (!was_named && is_output(survey, path))
+    if (!was_named && is_output(survey, path, exists ? &status : NULL))
         return true;
     uint32_t id = exists ? tr_pool_intern(&survey->inodes, inode_key(&status, &key)) : 0;
     if (id && id <= survey->file_of_inode.count)
@@ -207,7 +226,8 @@ static bool add_listed(void *context, size_t index, void *identity) {
 static bool add_folder(struct tr_survey *survey, const char *path) {
     struct tr_error error = {0};
     size_t first_path = survey->paths.list.count, first_file = survey->files.count;
-    bool done = tr_list_files(path, &survey->paths, &survey->warnings, &error);
+    bool done =
+        note_outputs(survey) && tr_list_files(path, &survey->paths, &survey->warnings, &error);
     if (error.code == TR_IO) {
         struct tr_found_file folder = {
             .path = path,
@@ -291,4 +311,5 @@ void tr_survey_free(struct tr_survey *survey) {
     tr_paths_free(&survey->paths);
     tr_pool_free(&survey->inodes);
     tr_pool_free(&survey->input_inodes);
+    tr_pool_free(&survey->output_inodes);
 }

@@ -25,7 +25,7 @@ struct gzip_stream {
     uint64_t held_zeros, zeros_due;
     struct tr_str after_zeros;
     bool in_member, ended;
-    char buffer[INPUT_SIZE];
+    char *buffer; /* of INPUT_SIZE */
 };
 
 static const char zeros[4096];
@@ -33,7 +33,7 @@ static const char zeros[4096];
 /* False at the end of the file, where only `held_zeros` are left. */
 static bool refill(struct gzip_stream *self, struct tr_error *fault) {
     while (!self->zeros_due && !self->after_zeros.size) {
-        size_t got = self->under->read(self->under, self->buffer, sizeof self->buffer, fault);
+        size_t got = self->under->read(self->under, self->buffer, INPUT_SIZE, fault);
         if (!got)
             return false;
         size_t size = got;
@@ -162,6 +162,7 @@ static void close_gzip(struct tr_stream *stream) {
     struct gzip_stream *self = (struct gzip_stream *)stream;
     self->under->close(self->under);
     tr_inflater_free(self->inflater);
+    free(self->buffer);
     free(self);
 }
 
@@ -173,7 +174,8 @@ struct tr_stream *tr_gzip_stream(struct tr_stream *under) {
     self->under = under;
     self->input = TR_STR("");
     self->inflater = tr_inflater_new();
-    if (self->inflater)
+    self->buffer = malloc(INPUT_SIZE);
+    if (self->inflater && self->buffer)
         return &self->stream;
     close_gzip(&self->stream);
     return NULL;

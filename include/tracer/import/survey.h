@@ -37,7 +37,7 @@ struct tr_survey {
     TR_VEC(struct tr_found_file) files; /* each once, without those that are plainly unrelated */
     tr_warnings warnings;
     struct tr_paths paths;
-    struct tr_pool inodes, input_inodes;
+    struct tr_pool inodes, input_inodes, output_inodes;
     tr_indexes file_of_inode; /* by id in `inodes`, less 1 */
     size_t operands, repeats, others;
     const char *first_other;
