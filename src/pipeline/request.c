@@ -12,6 +12,10 @@
 enum {
     MOST_AT_ONCE = 4
 };
+/* Threads idle at the end of each round, so rounds are long if no results wait for their end. */
+enum {
+    FILES_PER_LONG_ROUND = 16 * TR_FILES_PER_ROUND
+};
 
 struct tr_survey tr_survey_for(const struct tr_request *request, unsigned wanted) {
     return (struct tr_survey){.wanted = wanted,
@@ -95,7 +99,7 @@ struct round {
     const struct tr_found_file *files;
     struct tr_file_visitor visitor;
     uint64_t bytes; /* of all the files */
-    size_t order[TR_FILES_PER_ROUND];
+    size_t order[FILES_PER_LONG_ROUND];
     atomic_bool is_stopped;
 };
 
@@ -125,8 +129,9 @@ void tr_for_each_file(const struct tr_request *request, const struct tr_found_fi
     for (size_t i = 0; i < count; i++)
         round.bytes += files[i].status == TR_TO_LOAD ? files[i].size : 0;
     tr_expect_bytes(request, round.bytes);
-    for (size_t first = 0; first < count && !round.is_stopped; first += TR_FILES_PER_ROUND) {
-        size_t size = TR_MIN(count - first, (size_t)TR_FILES_PER_ROUND);
+    size_t most = visitor.finish ? TR_FILES_PER_ROUND : FILES_PER_LONG_ROUND;
+    for (size_t first = 0; first < count && !round.is_stopped; first += most) {
+        size_t size = TR_MIN(count - first, most);
         for (size_t i = 0; i < size; i++)
             round.order[i] = first + i;
         qsort_r(round.order, size, sizeof *round.order, largest_first, &round);

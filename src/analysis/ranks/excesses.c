@@ -15,6 +15,7 @@ struct share {
 /* One op or gap, and each rank's time in it. */
 struct comparison {
     struct tr_excess of;
+    bool is_wanted; /* some straggler has enough time in it to be listed */
     TR_VEC(struct share) shares;
 };
 
@@ -28,6 +29,13 @@ struct comparer {
     TR_VEC(struct comparison) comparisons; /* by id in `keys`, less 1 */
 };
 
+/* What an excess must pass to be listed. Only the side of the straggler's cause explains it. */
+static int64_t least_excess(const struct tr_straggler *straggler, enum tr_excess_side side) {
+    bool is_on_gpu = straggler->cause == TR_MORE_WORK || straggler->cause == TR_SLOWER_GPU;
+    return is_on_gpu == (side == TR_GPU_EXCESS) ? straggler->cost / WORTH_LISTING_ONE_IN
+                                                : INT64_MAX;
+}
+
 /* Only what a straggler has is worth comparing, so stragglers are added first. */
 static bool add_share(struct comparer *comparer, uint32_t rank, struct tr_excess of) {
     uint64_t parts[] = {tr_hash(of.name), of.side, of.cause};
@@ -39,7 +47,20 @@ static bool add_share(struct comparer *comparer, uint32_t rank, struct tr_excess
     if (!id || (id > comparer->comparisons.count &&
                 !TR_PUSH(&comparer->comparisons, (struct comparison){.of = of})))
         return false;
-    return TR_PUSH(&comparer->comparisons.items[id - 1].shares, ((struct share){rank, of.time}));
+    struct comparison *comparison = &comparer->comparisons.items[id - 1];
+    uint32_t straggler = comparer->straggler_of[rank];
+    if (straggler == TR_NONE && !comparison->is_wanted)
+        return true;
+    size_t count = comparison->shares.count;
+    if ((!count || comparison->shares.items[count - 1].rank != rank) &&
+        !TR_PUSH(&comparison->shares, ((struct share){rank, 0})))
+        return false;
+    struct share *share = &comparison->shares.items[comparison->shares.count - 1];
+    share->time = tr_capped_sum(share->time, of.time); /* it has one for each profiling cycle */
+    comparison->is_wanted =
+        comparison->is_wanted ||
+        share->time > least_excess(&comparer->result->stragglers.items[straggler], of.side);
+    return true;
 }
 
 static bool add_rank(struct comparer *comparer, uint32_t place) {
@@ -74,23 +95,14 @@ static void keep_if_large(struct tr_excesses *list, struct tr_excess excess, int
 }
 
 static void offer(struct tr_straggler *straggler, struct tr_excess excess) {
-    bool is_on_gpu = straggler->cause == TR_MORE_WORK || straggler->cause == TR_SLOWER_GPU;
-    if (is_on_gpu == (excess.side == TR_GPU_EXCESS))
-        keep_if_large(excess.side == TR_IDLE_EXCESS ? &straggler->gaps : &straggler->ops, excess,
-                      straggler->cost / WORTH_LISTING_ONE_IN);
+    keep_if_large(excess.side == TR_IDLE_EXCESS ? &straggler->gaps : &straggler->ops, excess,
+                  least_excess(straggler, excess.side));
 }
 
-/* A rank has one share for each profiling cycle. */
 static void compare_key(struct comparer *comparer, struct comparison comparison) {
-    struct share *shares = comparison.shares.items;
-    size_t kept = 0, found = 0;
-    for (size_t i = 0; i < comparison.shares.count; i++) {
-        if (kept && shares[kept - 1].rank == shares[i].rank)
-            shares[kept - 1].time = tr_capped_sum(shares[kept - 1].time, shares[i].time);
-        else
-            shares[kept++] = shares[i];
-    }
-    for (size_t i = 0; i < kept; i++) {
+    const struct share *shares = comparison.shares.items;
+    size_t count = comparison.shares.count, found = 0;
+    for (size_t i = 0; i < count; i++) {
         if (comparer->straggler_of[shares[i].rank] == TR_NONE)
             comparer->values[found++] = TR_MIN(shares[i].time, TR_LARGEST_SHIFT);
     }
@@ -98,7 +110,7 @@ static void compare_key(struct comparer *comparer, struct comparison comparison)
     while (is_usual && found < comparer->others.count)
         comparer->values[found++] = 0;
     comparison.of.usual = is_usual ? tr_median(comparer->values, found) : 0;
-    for (size_t i = 0; i < kept; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint32_t straggler = comparer->straggler_of[shares[i].rank];
         comparison.of.time = shares[i].time;
         if (straggler != TR_NONE)
@@ -146,8 +158,10 @@ static bool compare(struct comparer *comparer) {
     }
     for (size_t i = 0; done && i < comparer->others.count; i++)
         done = add_rank(comparer, comparer->others.items[i]);
-    for (size_t i = 0; done && i < comparer->comparisons.count; i++)
-        compare_key(comparer, comparer->comparisons.items[i]);
+    for (size_t i = 0; done && i < comparer->comparisons.count; i++) {
+        if (comparer->comparisons.items[i].is_wanted)
+            compare_key(comparer, comparer->comparisons.items[i]);
+    }
     return done;
 }
 
