@@ -15,7 +15,9 @@ const struct tr_host_stretch *tr_host_seek(struct tr_host_cursor *cursor, int64_
     const struct tr_host_stretch *stretches = cursor->first;
     size_t count = (size_t)(cursor->last - stretches) + 1,
            next = (size_t)(cursor->at - stretches) + 1;
-    TR_BISECT_NEAR(next, count, stretches[next].start <= time);
+    next += next < count && stretches[next].start <= time; /* a walk stays, or takes one step */
+    if (stretches[next - 1].start > time || (next < count && stretches[next].start <= time))
+        TR_BISECT_NEAR(next, count, stretches[next].start <= time);
     return cursor->at = &stretches[next - 1];
 }
 

@@ -181,8 +181,9 @@ static void skip_to(struct queue *queue, uint32_t thread) {
 }
 
 static bool is_backward(struct tr_str op) {
-    return tr_str_starts_with(op, "autograd::engine") || tr_str_find(op, "Backward") ||
-           tr_str_find(op, "AccumulateGrad");
+    return !tr_str_starts_with(op, "aten::") &&
+           (tr_str_starts_with(op, "autograd::engine") || tr_str_find(op, "Backward") ||
+            tr_str_find(op, "AccumulateGrad"));
 }
 
 static void sweep_thread(struct sweep *sweep, struct queue *queues, uint32_t id) {

@@ -62,7 +62,7 @@ TR_ALWAYS_INLINE struct tr_pool_slot *probe(const struct tr_pool *pool, struct t
 }
 
 static bool grow_slots(struct tr_pool *pool) {
-    size_t count = pool->slot_count ? pool->slot_count * 2 : 256;
+    size_t count = pool->slot_count ? pool->slot_count * (pool->slot_count < 4096 ? 4 : 2) : 256;
     struct tr_pool_slot *slots = count <= UINT32_MAX ? tr_array_new(count, sizeof *slots) : NULL;
     if (!slots)
         return false;

@@ -13,7 +13,7 @@ static const struct tr_importer *const importers[] = {
 struct tr_load_options tr_load_defaults(const struct tr_simd *simd, unsigned threads) {
     return (struct tr_load_options){.json = {.simd = simd,
                                              .threads = threads,
-                                             .block_size = 128 << 10,
+                                             .block_size = 256 << 10,
                                              /* It is parsed while it is in the L2 cache. */
                                              .part_size = 512 << 10,
                                              .value_limit = 64 << 20},

@@ -7,7 +7,8 @@ import re
 import zlib
 from collections import Counter
 
-from kit import TracerTest, call, frame, kernel, kineto_text, launch, op, span, times
+from kit import TracerTest, call, document, event_text, frame, kernel, kineto_text, launch, op
+from kit import span, times
 
 
 def in_any_key_order(events, seed):
@@ -37,6 +38,38 @@ class SkippedEvents(TracerTest):
         text = kineto_text(events).replace(b'"f50"', b'"f"50"')
         self.assertIn(b'"f"50"', text)
         self.assertEqual(times(self.report(text)), {"a": 196})
+
+
+class RememberedText(TracerTest):
+    def test_names_of_any_length_that_differ_in_one_letter_stay_apart(self):
+        names = [
+            "a" * place + letter + "a" * (size - place - 1)
+            for size in (1, 20, 41, 42, 43, 44, 74, 75, 76, 107, 122, 123, 124, 125)
+            for place in range(size)
+            for letter in "aba"
+        ]
+        events = [e for n, name in enumerate(names, 1) for e in call(name, n, 1)]
+        self.assertEqual(times(self.report(events, "--threads", 1)), Counter(names))
+
+    def test_keys_that_differ_in_one_letter_stay_apart(self):
+        """Spaces move the key to each place in the text that is compared."""
+        texts = []
+        for n in range(1, 91):
+            key = b" " * (n // 3) + (b'"Input Dimz"' if n % 3 == 1 else b'"Input Dims"')
+            texts += [
+                event_text(e).replace(b'"Input Dims"', key) for e in call("a", n, 1, dims=[[2]])
+            ]
+        (row,) = self.report(document(texts))["ops"]
+        self.assertEqual(sorted(variant["calls"] for variant in row["variants"]), [30, 60])
+
+
+class ManyFiles(TracerTest):
+    def test_more_files_than_one_round_holds_are_each_read_once(self):
+        for rank in range(1100):
+            place = b'  "distributedInfo": {"rank": %d},\n' % rank
+            self.save(kineto_text(call("a", 1, rank + 1), before=place), f"run/{rank}.json")
+        ranks = self.report(self.folder / "run", command="ranks")["ranks"]
+        self.assertEqual([rank["compute_us"] for rank in ranks], list(range(1, 1101)))
 
 
 class PackedFrames(TracerTest):

@@ -30,7 +30,20 @@ struct tr_key {
     bool case_matters;
 };
 
-/* A short text that is compared a word at a time. */
+/* Every 64-bit CPU has registers for these. */
+typedef uint64_t tr_word_pair __attribute__((vector_size(16)));
+
+TR_ALWAYS_INLINE tr_word_pair tr_word_pair_at(const void *bytes) {
+    tr_word_pair pair;
+    memcpy(&pair, bytes, sizeof pair);
+    return pair;
+}
+
+TR_ALWAYS_INLINE bool tr_is_zero_pair(tr_word_pair pair) {
+    return !(pair[0] | pair[1]);
+}
+
+/* A short text that is compared two words at a time. */
 struct tr_pattern {
     uint64_t words[TR_PATTERN_WORDS], masks[TR_PATTERN_WORDS];
     uint8_t size;
@@ -39,20 +52,18 @@ struct tr_pattern {
 /* `text` has at most TR_PATTERN_SIZE bytes. */
 struct tr_pattern tr_pattern_of(struct tr_str text);
 
-TR_ALWAYS_INLINE bool tr_pattern_differs(const struct tr_pattern *pattern, const char *at,
-                                         size_t word) {
-    uint64_t seen[2];
-    memcpy(&seen[0], at + 8 * word, 8);
-    memcpy(&seen[1], at + 8 * word + 8, 8);
-    return ((seen[0] ^ pattern->words[word]) & pattern->masks[word]) |
-           ((seen[1] ^ pattern->words[word + 1]) & pattern->masks[word + 1]);
+/* The bits in which 16 bytes differ from the pattern, from its word `word` on. */
+TR_ALWAYS_INLINE tr_word_pair tr_pattern_differences(const struct tr_pattern *pattern,
+                                                     const char *at, size_t word) {
+    return (tr_word_pair_at(at + 8 * word) ^ tr_word_pair_at(&pattern->words[word])) &
+           tr_word_pair_at(&pattern->masks[word]);
 }
 
+/* It does not branch on the size, which is hard to predict. */
 TR_ALWAYS_INLINE bool tr_pattern_matches(const struct tr_pattern *pattern, const char *at) {
-    if (tr_pattern_differs(pattern, at, 0))
-        return false;
-    return pattern->size <= 16 ||
-           !(tr_pattern_differs(pattern, at, 2) || tr_pattern_differs(pattern, at, 4));
+    return tr_is_zero_pair(tr_pattern_differences(pattern, at, 0) |
+                           tr_pattern_differences(pattern, at, 2) |
+                           tr_pattern_differences(pattern, at, 4));
 }
 
 struct tr_glue {

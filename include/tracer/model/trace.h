@@ -146,7 +146,7 @@ static inline void tr_clear_comm(struct tr_comm *comm) {
 /* Older traces tell of a collective only in a range such as "nccl:all_reduce", and gloo always
  * does. */
 static inline bool tr_is_collective_range(struct tr_str name) {
-    return name.size > 5 &&
+    return name.size > 5 && name.data[4] == ':' &&
            (memcmp(name.data + 1, "ccl:", 4) == 0 || memcmp(name.data, "gloo:", 5) == 0);
 }
 

@@ -114,7 +114,6 @@ TR_ALWAYS_INLINE const char *parse_arg(struct tr_event_parser *parser, struct tr
 
 const char *tr_parse_args(struct tr_event_parser *parser, struct tr_lexer *lexer,
                           const char *text) {
-
     struct tr_members *members = parser->args[parser->event.role];
     struct tr_member member = {text, &members->start};
     if (TR_UNLIKELY(parser->needs & TR_NEED_COMMS) && parser->event.role != TR_ROLE_RUNTIME)

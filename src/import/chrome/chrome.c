@@ -101,13 +101,23 @@ static bool finish_rows(struct tr_part *part, struct tr_str head) {
            tr_find_processes(part);
 }
 
+/* Growing from nothing would copy a small trace's rows many times. */
+static bool reserve_rows(struct tr_trace *trace) {
+    enum {
+        USUAL_ROWS = 2048
+    };
+    return TR_RESERVE(&trace->ops, USUAL_ROWS) && TR_RESERVE(&trace->launches, USUAL_ROWS) &&
+           TR_RESERVE(&trace->work, USUAL_ROWS);
+}
+
 static bool load(struct tr_source *source, struct tr_builder *builder, struct tr_error *error) {
     struct tr_part *part = tr_part_new(builder->options);
     if (!part)
         return false;
     part->builder = *builder; /* the whole is a part too, so it holds the builder while it reads */
     struct tr_json_outcome outcome;
-    bool loaded = tr_json_read_document(source, &builder->options->json, &tr_chrome_landmarks,
+    bool loaded = reserve_rows(&part->builder.trace) &&
+                  tr_json_read_document(source, &builder->options->json, &tr_chrome_landmarks,
                                         &handler, part, &outcome, error) &&
                   tr_part_check(part, error) &&
                   check_is_trace(part, &outcome, source->head, error) &&

@@ -3,6 +3,7 @@
 #ifndef TRACER_IMPORT_CHROME_OPENINGS_H
 #define TRACER_IMPORT_CHROME_OPENINGS_H
 
+#include "tracer/io/window.h"
 #include "tracer/json/members.h"
 #include "tracer/model/trace.h"
 
@@ -38,19 +39,24 @@ TR_ALWAYS_INLINE uint32_t tr_opening_hash(const char *text) {
     return (uint32_t)(mixed >> 32 ^ mixed >> 55);
 }
 
+/* Compares up to `steps` times 32 bytes from `from` on, without a branch on the opening's size. */
+TR_ALWAYS_INLINE bool tr_opening_agrees(const struct tr_opening *opening, const char *text,
+                                        size_t from, size_t steps) {
+    tr_word_pair differences = {0};
+    for (size_t i = 0; i < steps; i++) {
+        size_t at = TR_MIN(from + 32 * i, opening->size - (size_t)32);
+        differences |= (tr_word_pair_at(opening->text + at) ^ tr_word_pair_at(text + at)) |
+                       (tr_word_pair_at(opening->text + at + 16) ^ tr_word_pair_at(text + at + 16));
+    }
+    return tr_is_zero_pair(differences);
+}
+
 /* An opening holds no NUL, so this stops within the padding. */
 TR_ALWAYS_INLINE bool tr_opening_matches(const struct tr_opening *opening, const char *text) {
-    enum {
-        STEP = 32
-    };
-    for (size_t from = 0; opening->size; from += STEP) {
-        size_t at = TR_MIN(from, opening->size - (size_t)STEP);
-        if (memcmp(opening->text + at, text + at, STEP) != 0)
-            return false;
-        if (at + STEP == opening->size)
-            return (unsigned char)text[opening->size] > ' ';
-    }
-    return false;
+    _Static_assert(TR_PADDING >= 4 * 32 && TR_LONGEST_OPENING <= 7 * 32, "two rounds cover it");
+    return opening->size && tr_opening_agrees(opening, text, 0, 4) &&
+           (opening->size <= 4 * 32 || tr_opening_agrees(opening, text, 4 * 32, 3)) &&
+           (unsigned char)text[opening->size] > ' ';
 }
 
 #endif
