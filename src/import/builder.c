@@ -1,5 +1,7 @@
 #include "builder.h"
 
+#include "tracer/model/kernel_name.h"
+
 #include "tracer/json/number.h"
 
 #include <stdio.h>
@@ -10,10 +12,7 @@ void tr_add_device(struct tr_builder *builder, struct tr_device device) {
 }
 
 uint32_t tr_add_kernel_name(struct tr_builder *builder, struct tr_str symbol) {
-    static const char *const suffixes[] = {" [clone .kd]", " (.kd)", ".kd"};
-    for (size_t i = 0; i < TR_COUNT(suffixes); i++)
-        symbol.size -= tr_str_ends_with(symbol, suffixes[i]) ? strlen(suffixes[i]) : 0;
-    return tr_add_text(builder, symbol);
+    return tr_add_text(builder, tr_without_descriptor(symbol));
 }
 
 uint32_t tr_add_copy_name(struct tr_builder *builder, struct tr_str operation) {

@@ -34,10 +34,18 @@ struct tr_suffixed_name tr_split_suffix(struct tr_str text) {
     return split;
 }
 
+struct tr_str tr_without_descriptor(struct tr_str name) {
+    static const char *const suffixes[] = {" [clone .kd]", " (.kd)", ".kd"};
+    for (size_t i = 0; i < TR_COUNT(suffixes); i++) {
+        if (tr_str_ends_with(name, suffixes[i]) && name.size > strlen(suffixes[i]))
+            return (struct tr_str){name.data, name.size - strlen(suffixes[i])};
+    }
+    return name;
+}
+
 struct tr_str tr_kernel_key(struct tr_buf *to, struct tr_str name) {
     static const char *const prefixes[] = {"typeinfo name for ", "void "};
-    name.size -= tr_str_ends_with(name, ".kd") ? strlen(".kd") : 0; /* AMD's kernel descriptor */
-    name = tr_demangled(to, name);
+    name = tr_demangled(to, tr_without_descriptor(name));
     to->count = 0; /* the key overwrites the name, and is never ahead of it */
     for (size_t i = 0; i < TR_COUNT(prefixes); i++)
         name = tr_str_after(name, tr_str_starts_with(name, prefixes[i]) ? strlen(prefixes[i]) : 0);

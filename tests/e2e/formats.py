@@ -238,14 +238,7 @@ FORMATS = [
         host={"{op}": 15, "zeCommandListAppendLaunchKernel": 5},
     ),
     Format("unitrace_timeline", "unitrace_timeline", "t.txt", unitrace_timeline, False, "{kernel}"),
-    Format(
-        "rocprofv3",
-        "rocprof_json",
-        "1_results.json",
-        rocprofv3,
-        has_framework_ops=False,
-        host=HIP_HOST,
-    ),
+    Format("rocprofv3", "rocprof_json", "1_results.json", rocprofv3, host=HIP_HOST),
     Format("rocprofv3_csv", "rocprof_csv", "1_kernel_trace.csv", rocprofv3_csv, False, "{kernel}"),
     Format(
         "swimlane",

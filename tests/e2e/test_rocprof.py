@@ -84,6 +84,25 @@ class Results(TracerTest):
         self.assertEqual(rows, [("a", 7, False), ("b", 2, True), ("gemm", 1, False)])
         self.assertEqual(codes(report), {"marker_by_time": 1})
 
+    def test_the_ranges_of_emit_nvtx_are_ops_with_shapes(self):
+        texts = [f"aten::mm, seq = {n}, op_id = {n}, sizes = [[2, 3], [3, 4]]" for n in (1, 2)]
+        trace = process(
+            enumerate(texts, 1),
+            marker_api=[record(1, 10, 20), record(2, 30, 40)],
+            hip_api=[record(3, 12, 13), record(4, 32, 33), record(5, 50, 51)],
+            kernel_dispatch=[dispatch(3, 60, 67), dispatch(4, 70, 75), dispatch(5, 80, 83, 2)],
+        )
+        report = self.report(results(trace))
+        self.assertEqual(times(report), {"aten::mm": 12, "outside_op": 3})
+        (variant,) = report["ops"][0]["variants"]
+        self.assertEqual((variant["input_dims"], variant["calls"]), ([[2, 3], [3, 4]], 2))
+
+    def test_a_kernel_loses_the_suffix_of_its_descriptor(self):
+        names = "gemm.kd", "relu [clone .kd]"
+        trace = process(names=names, kernel_dispatch=[dispatch(1, 10, 40), dispatch(2, 50, 55, 2)])
+        self.assertEqual(times(self.report(results(trace))), {"gemm": 30, "relu": 5})
+        self.assertEqual(times(self.report(CSV.replace("relu", "relu.kd").encode())), CSV_TIMES)
+
     def test_each_process_has_its_own_ids(self):
         other = process(names=["other"], kernel_dispatch=[dispatch(3, 1, 3), dispatch(4, 4, 5, 6)])
         expected = {"attention": 7, "forward": 5, "relu": 3, "other": 2, "(kernel_id 6)": 1}

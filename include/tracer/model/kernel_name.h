@@ -22,6 +22,8 @@ struct tr_suffixed_name tr_split_suffix(struct tr_str text);
 /* Multiplies all the numbers in a text such as "(128, 1, 1)"; 0 if there is none or it overflows.
  */
 int64_t tr_product_of_numbers(struct tr_str text);
+/* Without the ".kd" that AMD's tools leave on a name, from the kernel's descriptor. */
+struct tr_str tr_without_descriptor(struct tr_str name);
 /* Overwrites `to` with the name as C++ has it. */
 struct tr_str tr_demangled(struct tr_buf *to, struct tr_str name);
 /* For a mangled name that the demangler cannot read whole: appends the function alone, as

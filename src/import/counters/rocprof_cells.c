@@ -25,16 +25,6 @@ struct tr_str tr_amd_unit_of(struct tr_str counter) {
                                                                                  : TR_STR("");
 }
 
-/* rocprof's first two versions leave the suffix of the kernel's descriptor on its name. */
-static struct tr_str without_descriptor(struct tr_str name) {
-    static const char *const suffixes[] = {" [clone .kd]", " (.kd)", ".kd"};
-    for (size_t i = 0; i < TR_COUNT(suffixes); i++) {
-        if (tr_str_ends_with(name, suffixes[i]) && name.size > strlen(suffixes[i]))
-            return (struct tr_str){name.data, name.size - strlen(suffixes[i])};
-    }
-    return name;
-}
-
 uint32_t tr_amd_kernel(struct tr_counter_loader *loader, struct tr_str name, struct tr_str grid,
                        struct tr_str workgroup) {
     double items = 0, size = 0;
@@ -45,7 +35,7 @@ uint32_t tr_amd_kernel(struct tr_counter_loader *loader, struct tr_str name, str
         shape.group_size = (int64_t)size;
         shape.groups = ((int64_t)items + shape.group_size - 1) / shape.group_size;
     }
-    return tr_kernel_with_shape(loader->counters, TR_AMD, without_descriptor(name), shape);
+    return tr_kernel_with_shape(loader->counters, TR_AMD, tr_without_descriptor(name), shape);
 }
 
 double tr_amd_duration(struct tr_str start, struct tr_str end, uint64_t *rounded) {

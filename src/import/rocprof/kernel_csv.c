@@ -90,7 +90,7 @@ static void keep_row(const struct loader *loader, struct tr_builder *builder) {
         tr_defects_add(&builder->defects, may_be_cut ? TR_CUT_SHORT : TR_LOST_VALUE, csv->offset);
     struct tr_thread row = {tr_device_number(numbers[AGENT]), numbers[QUEUE]};
     struct tr_span span = {numbers[START], numbers[END] - numbers[START],
-                           tr_add_text(builder, name), tr_add_thread(builder, row)};
+                           tr_add_kernel_name(builder, name), tr_add_thread(builder, row)};
     struct tr_work *work = tr_add_work(builder, span);
     work->device = (int32_t)row.pid;
     work->stream = TR_MAX(numbers[numbers[STREAM] > 0 ? STREAM : QUEUE], 0);

@@ -79,8 +79,8 @@ static void add_row(const struct tr_rocprof_process *process,
         add_work(process, record, span, id);
     } else if (span.name != TR_NONE && span.name && span.duration) {
         /* A marker without a message is a call such as roctxGetThreadId, and no range. */
-        TR_ADD_ROW(builder, &builder->trace.annotations, span);
-        tr_add_op(builder, span)->external_id = id;
+        struct tr_range_text text = tr_read_range_text(tr_text(&builder->trace, span.name));
+        tr_record_range(process->ranges, span, &text)->external_id = id;
     }
 }
 
@@ -90,5 +90,6 @@ void tr_rocprof_end_process(struct tr_rocprof_process *process) {
     free(process->records.items);
     free(process->values.items);
     tr_pool_free(&process->keys);
-    *process = (struct tr_rocprof_process){process->builder, .place = process->place + 1};
+    *process =
+        (struct tr_rocprof_process){process->builder, process->ranges, .place = process->place + 1};
 }

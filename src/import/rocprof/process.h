@@ -3,7 +3,7 @@
 #ifndef TRACER_IMPORT_ROCPROF_PROCESS_H
 #define TRACER_IMPORT_ROCPROF_PROCESS_H
 
-#include "../builder.h"
+#include "../native/recording.h"
 
 enum tr_rocprof_table {
     TR_KERNEL_NAMES,
@@ -26,10 +26,11 @@ struct tr_rocprof_record {
     enum tr_rocprof_kind is;
 };
 
-/* Zero it, and set `builder`. */
+/* Zero it, and set `builder` and `ranges`. */
 struct tr_rocprof_process {
     struct tr_builder *builder;
-    int64_t place; /* among the file's */
+    struct tr_recording *ranges; /* turns markers into ops */
+    int64_t place;               /* among the file's */
     TR_VEC(struct tr_rocprof_record) records;
     struct tr_pool keys;
     tr_indexes values; /* by id in `keys`, less 1 */

@@ -79,7 +79,8 @@ static void read_symbol(struct loader *loader, const char *item, int64_t place) 
     tr_json_pick(&loader->walker.lexer, item, paths, PATHS, found);
     uint32_t name = 0;
     for (size_t i = FIRST_NAME; !name && i < PATHS; i++)
-        name = text_of(loader, found[i]);
+        name = tr_add_kernel_name(loader->process.builder,
+                                  tr_json_text(&loader->walker.lexer, found[i], &loader->scratch));
     if (name)
         tr_rocprof_define(&loader->process, TR_KERNEL_NAMES,
                           found[ID] ? tr_json_natural(found[ID]) : place, 0, name);
@@ -288,12 +289,14 @@ static enum tr_likeness sniff(struct tr_str head) {
 }
 
 static bool load(struct tr_source *source, struct tr_builder *builder, struct tr_error *error) {
-    struct loader loader = {.process.builder = builder, .error = error};
+    struct tr_recording ranges = {.builder = builder};
+    struct loader loader = {.process = {builder, &ranges, .place = 0}, .error = error};
     struct tr_json_outcome outcome;
     tr_walker_open(&loader.walker, source, &builder->options->json);
     bool done = read_members(&loader, read_processes), stopped = loader.walker.stopped;
     done = tr_walker_close(&loader.walker, &outcome, error) && done;
     tr_buf_free(&loader.scratch);
+    tr_recording_free(&ranges);
     if (done && stopped && !loader.found_records)
         return tr_fail(error, TR_DAMAGED,
                        "these rocprofv3 results are cut short or broken before their first record");
