@@ -24,6 +24,16 @@ class Rows(BrowserTest):
         self.browser.drag(f"all('.parent > .name', {RANKING})[0]")
         self.assertEqual(self.see(f"return {OPEN}"), [])
 
+    def test_numbers_too_long_for_a_double_keep_their_digits_and_their_order(self):
+        numbers = [2**62 + 2, 7, -(2**62) - 1, 2**62 + 3, -(2**62) - 2, 2**62 + 1]
+        sql = " UNION ALL ".join(f"SELECT {number} AS n" for number in numbers)
+        self.show(small_trace(), "--sql", sql, command="query")
+        cells = "return texts('td.figure')"
+        self.assertEqual(self.see(cells), list(map(str, numbers)))
+        self.see("all('th button')[0].focus()")
+        self.browser.press("Enter")
+        self.assertEqual(self.see(cells), list(map(str, sorted(numbers, reverse=True))))
+
     def test_an_open_row_stays_open_when_it_is_selected_or_sorted(self):
         self.show(small_trace())
         name = f"all('.parent > .name > div', {RANKING})[0]"

@@ -19,7 +19,9 @@ function sortedPlaces(places, rows, column, descending) {
     const isNumeric = holdsNumbers(column, rows);
     const collator = new Intl.Collator('en', {numeric : true});
     const numbers = text => text.split(' to ').map(parseFloat);
-    const keyOf = value => isFigure(column) ? [ value ]
+    // A number that is too long for a double comes as text, and is compared in two parts.
+    const parts = text => [text.slice(0, -6) * 1e6, Math.sign(text) * text.slice(-6)];
+    const keyOf = value => isFigure(column) ? (typeof value === 'string' ? parts(value) : [ value ])
                            : isNumeric      ? numbers(data.texts[value])
                                             : data.texts[value];
     const compare = isFigure(column) || isNumeric

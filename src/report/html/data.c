@@ -4,6 +4,7 @@
 #include "tracer/report/format.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 struct writer {
     struct tr_output *output;
@@ -45,6 +46,11 @@ static void write_text(struct writer *writer, struct tr_str text) {
     }
 }
 
+/* A script's numbers are doubles. Larger ids and times, such as those since 1970, go as text. */
+static bool is_exact_in_script(int64_t number) {
+    return number >= -(INT64_C(1) << 53) && number <= INT64_C(1) << 53;
+}
+
 static void write_table(struct writer *writer, const struct tr_table *table);
 
 static void write_cell(struct writer *writer, enum tr_type type, struct tr_value value) {
@@ -56,6 +62,8 @@ static void write_cell(struct writer *writer, enum tr_type type, struct tr_value
         tr_buf_printf(writer->to, "%.9g", value.real);
     } else if (type == TR_EXACT_REAL) {
         tr_append_datum(writer->to, type, value);
+    } else if ((type == TR_NUMBER || type == TR_COUNTED) && !is_exact_in_script(value.integer)) {
+        tr_buf_printf(writer->to, "\"%" PRId64 "\"", value.integer);
     } else if (tr_type_is_numeric(type)) {
         tr_json_append_fixed(writer->to, value.integer, 0);
     } else {
