@@ -75,6 +75,8 @@ bool tr_trace_join(struct tr_trace *to, struct tr_trace *from) {
     struct tr_translation translation = {0};
     struct tr_process only = tr_trace_process(from, 0);
     drop_needless_rows(to, from);
+    /* Times are not moved, so a base holds only if all agree on it. */
+    to->base_time = !to->format || to->base_time == from->base_time ? from->base_time : 0;
     if (!to->format || (from->work.count && !to->work.count)) {
         to->format = from->format;
         to->traits = from->traits;

@@ -3,7 +3,7 @@
 import re
 
 from counter_files import query, xe2
-from kit import ROOT, codes, op
+from kit import ROOT, codes, kernel, kineto_text, op
 from test_counters import CountersTest
 
 EXAMPLE = ROOT / "examples/onednn"
@@ -59,6 +59,16 @@ class Logs(CountersTest):
         self.assertEqual(ops(2000, 2000), [("aten::mm", [[0]]), ("aten::mm", [[1]])])
         self.assertEqual(ops(2000, 2000, 2000), [(None, None)])
         self.assertEqual(ops(2000, 1000), [(None, None)])
+
+    def test_a_folder_of_traces_keeps_their_common_clock(self):
+        """The run is at 5 s, in the second of two ops, so their order cannot tell."""
+        base = b'  "baseTimeNanoseconds": 1700000000000000000,\n'
+        for name, start in ("a", 1e6), ("b", 5e6):
+            events = [op("aten::mm", start - 100, 2000, dims=[[int(start)]]), kernel(1, start, 1)]
+            self.save(kineto_text(events, before=base), f"run/{name}.json")
+        log = f"onednn_verbose,v1,1700000005000.0,primitive,{MATMUL}\n".encode()
+        (row,) = self.counters(log, "--trace", self.folder / "run")["primitives"]
+        self.assertEqual(row["op_input_dims"], [[5000000]])
 
     def test_a_real_log_adds_up_and_finds_its_ops(self):
         text = (EXAMPLE / "verbose.txt").read_text()
