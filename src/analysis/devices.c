@@ -143,7 +143,7 @@ const struct tr_known_device tr_known_devices[TR_KNOWN_DEVICES] = {
      .achievable = {[TR_FP16] = 654, [TR_BF16] = 708, [TR_FP8] = 1273}},
     {"MI325X",
      "AMD Instinct MI325X",
-     {81.7, 163.4, 163.4, 0, 653.7, 1307.4, 1307.4, 2614.9, 2614.9, 0, 6000},
+     {81.7, 163.4, 163.4, 163.4, 653.7, 1307.4, 1307.4, 2614.9, 2614.9, 0, 6000},
      .cache_megabytes = 256,
      .units = 304,
      .achieved_by = "TraceLens",

@@ -34,7 +34,13 @@ bool tr_parse_request(const struct tr_command_line *line, struct tr_request *req
                                           .capture = values[TR_OPT_CAPTURE],
                                           .phase = values[TR_OPT_PHASE],
                                           .steady = values[TR_OPT_STEADY] ? TR_FLAG_GIVEN : NULL,
-                                          .step_range = values[TR_OPT_STEP_RANGE]},
+                                          .step_range = values[TR_OPT_STEP_RANGE],
+                                          .gpu = values[TR_OPT_GPU],
+                                          .peaks = values[TR_OPT_PEAKS],
+                                          .models = values[TR_OPT_MODELS],
+                                          .model_config = values[TR_OPT_MODEL_CONFIG],
+                                          .comm_patterns = tr_repeated(line, TR_OPT_COMM_PATTERN),
+                                          .no_capture = values[TR_OPT_NO_CAPTURE]},
                             .finds_capture = !values[TR_OPT_NO_CAPTURE],
                             .comm_patterns = tr_repeated(line, TR_OPT_COMM_PATTERN)};
     request->load.strict = values[TR_OPT_STRICT];

@@ -284,37 +284,57 @@ static struct tr_str evidence_of(struct tr_report *report, const struct tr_triag
     return tr_report_take(report, &text);
 }
 
+static void pass_on(struct tr_buf *command, const char *option, const char *value) {
+    if (value) {
+        tr_buf_printf(command, " --%s", option);
+        tr_buf_shell_word(command, tr_str_of(value));
+    }
+}
+
+/* Adds those of the user's options that the command takes, and that change its figures. */
+static void pass_on_options(struct tr_buf *text, const struct tr_selection *given,
+                            struct tr_str command, const char *options, bool is_of_device) {
+    bool takes_capture = !tr_str_is_among(command, "ranks host");
+    pass_on(text, "step", given->step);
+    pass_on(text, "annotation", is_of_device ? NULL : given->annotation);
+    pass_on(text, "device", given->device);
+    pass_on(text, "stream", is_of_device ? NULL : given->stream);
+    pass_on(text, "window", given->window);
+    pass_on(text, "capture", takes_capture ? given->capture : NULL);
+    pass_on(text, "phase", given->phase);
+    pass_on(text, "step-range", given->step_range);
+    tr_buf_puts(text, given->steady ? " --steady" : "");
+    if (takes_capture && given->no_capture && !strstr(options, "--capture"))
+        tr_buf_puts(text, " --no-capture");
+    if (tr_str_is(command, "triage") || strstr(options, "--roofline")) {
+        pass_on(text, "gpu", given->gpu);
+        pass_on(text, "peaks", given->peaks);
+        pass_on(text, "models", given->models);
+        pass_on(text, "model-config", given->model_config);
+    }
+    for (size_t i = 0; i < given->comm_patterns.count && tr_str_is_among(command, "triage ranks");
+         i++)
+        pass_on(text, "comm-pattern", given->comm_patterns.items[i]);
+}
+
 static struct tr_str next_command(struct tr_report *report, const struct tr_study *study,
                                   const struct tr_finding *finding, bool is_chosen) {
     const struct wording *wording = &wordings[finding->code];
-    const struct tr_selection *given = &study->selection;
-    const char *const names[] = {"step",   "annotation", "device", "stream",
-                                 "window", "capture",    "phase",  "step-range"};
     bool is_of_device = finding->code <= TR_FOUND_EXPOSED_COPIES; /* whatever the filters keep */
     bool compares_ranks =
         study->trace.processes.count > 1 && study->trace.processes.items->rank >= 0 &&
         finding->lever >= TR_COMPARE_RANKS && finding->lever <= TR_MORE_MICRO_BATCHES;
-    bool takes_capture = !compares_ranks && strcmp(wording->command, "host") != 0;
-    const char *const values[] = {given->step,   is_of_device ? NULL : given->annotation,
-                                  given->device, is_of_device ? NULL : given->stream,
-                                  given->window, takes_capture ? given->capture : NULL,
-                                  given->phase,  given->step_range};
     bool has_roof = finding->code == TR_FOUND_UNDER_ROOF || finding->code == TR_FOUND_AT_ROOF;
-    const char *options = is_chosen && has_roof ? "--roofline" : wording->options;
+    const char *command = is_chosen        ? "ticket"
+                          : compares_ranks ? "ranks"
+                                           : wording->command,
+               *options = compares_ranks          ? ""
+                          : is_chosen && has_roof ? "--roofline"
+                                                  : wording->options;
     struct tr_buf text = {0};
-    options = compares_ranks ? "" : options;
-    tr_buf_printf(&text, "tracer %s",
-                  is_chosen        ? "ticket"
-                  : compares_ranks ? "ranks"
-                                   : wording->command);
+    tr_buf_printf(&text, "tracer %s", command);
     tr_buf_shell_word(&text, tr_str_of(study->path));
-    for (size_t i = 0; i < TR_COUNT(names); i++) {
-        if (values[i]) {
-            tr_buf_printf(&text, " --%s", names[i]);
-            tr_buf_shell_word(&text, tr_str_of(values[i]));
-        }
-    }
-    tr_buf_puts(&text, given->steady ? " --steady" : "");
+    pass_on_options(&text, &study->selection, tr_str_of(command), options, is_of_device);
     if (wording->is_on_op) {
         tr_buf_puts(&text, " --op");
         tr_buf_shell_word(&text, finding->subject);

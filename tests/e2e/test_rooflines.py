@@ -2,6 +2,7 @@
 
 import json
 import pathlib
+import shlex
 
 from kit import TracerTest, annotation, kineto_text, op
 from op_cases import CASES, STEP, called, shapes
@@ -30,6 +31,21 @@ class RooflineTest(TracerTest):
 
     def words(self, events, *words):
         return " ".join(self.text(events, *words, command="triage").split())
+
+
+class SuggestedCommands(RooflineTest):
+    def test_they_run_and_hold_the_op_against_the_same_roof(self):
+        events = called(*BIG_MM, 1)
+        events[-1]["dur"] = 50000
+        given = "--gpu", "MI325X", *self.config(), "--no-capture", "--comm-pattern", "a b"
+        for chosen, command in ((), "triage"), (("--op", "aten::mm"), "ticket"):
+            report = self.triage(events, *given, *chosen)
+            (finding,) = [row for row in report["findings"] if row["code"] == "kernel_time"]
+            words = shlex.split(finding["command"])
+            self.assertEqual(words[1], command)
+            self.assertLessEqual(set(map(str, given[:5])), set(words))
+            self.assertEqual("a b" in words, command == "triage")
+            self.assertIn(b"MI325X", self.run_tracer(*words[1:]).stdout)
 
 
 class BuiltIn(RooflineTest):

@@ -26,6 +26,10 @@ struct tr_selection {
         const char *all[TR_SELECTIONS]; /* by `enum tr_selected` */
     };
     const char *step_range; /* it selects nothing, but `step` counts by it */
+    /* These select nothing either, but a suggested command needs them to give the same figures. */
+    const char *gpu, *peaks, *models, *model_config;
+    struct tr_texts comm_patterns;
+    bool no_capture;
 };
 
 /* Places among the study's steps. Those of one process go from `first` up to `end`, and are steady
