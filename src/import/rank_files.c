@@ -21,7 +21,7 @@ struct tr_coordinates tr_coordinates_in(struct tr_str path) {
     static const char *const words[TR_AXES] = {"dp", "pp", "tp"};
     const struct tr_coordinates none = {{-1, -1, -1}, false, false};
     struct tr_coordinates found = none;
-    bool is_new_part = false;
+    bool is_new_part = false, has_sizes = false;
     for (size_t at = 0; at < path.size; at++) {
         is_new_part |= path.data[at] == '/';
         struct tr_str rest = tr_str_after(path, at);
@@ -29,12 +29,14 @@ struct tr_coordinates tr_coordinates_in(struct tr_str path) {
             int32_t number = number_after(rest, words[axis]);
             if (number < 0)
                 continue;
-            found = is_new_part ? none : found;
+            /* SGLang puts a place after the run's name, which may hold sizes. */
+            bool is_sglangs = at && path.data[at - 1] == '-' && tr_str_starts_with(rest, "TP-");
+            found = is_new_part || (is_sglangs && has_sizes) ? none : found;
+            has_sizes = tr_is_digit(rest.data[2]) && number && (has_sizes || !found.has_any);
             is_new_part = false;
             found.along[axis] = number;
             found.has_any = true;
-            found.are_places |=
-                !number || (at && path.data[at - 1] == '-' && tr_str_starts_with(rest, "TP-"));
+            found.are_places |= !number || is_sglangs;
         }
     }
     return found;

@@ -250,6 +250,7 @@ class NamesTest(FilesTest):
             ["dp0_pp0_tp0.9", "dp0_pp0_tp1.8", "dp1_pp0_tp0.7", "dp1_pp0_tp1.6"],
             ["dp0_pp0_tp0", "dp0_pp1_tp0", "dp1_pp0_tp0"],
             ["dp1_tp1_rank0", "dp0_tp0_rank1"],
+            ["llama_tp2_pp1-TP-0", "llama_tp2_pp1-TP-1"],
         ]
         for place, names in enumerate(layouts):
             path = self.named(f"llama_tp8_{place}", names)
