@@ -22,6 +22,7 @@ static const struct {
     {"unrecorded_work", TR_LIMIT_NONE},
     {"other_device", TR_LIMIT_NONE},
     {"no_requests", TR_LIMIT_NONE},
+    {"host_comm", TR_LIMIT_COMMUNICATION},
 };
 
 const char *tr_cause_name(enum tr_cause cause) {
@@ -133,6 +134,20 @@ void tr_enter_gap(struct tr_gap_walk *walk, uint32_t before, uint32_t after, int
     }
 }
 
+/* gloo runs on threads of its own. Another thread has waited for it if its next move comes as the
+ * collective ends, give or take a quarter of the wait. If not, the result is never reached. */
+static struct tr_interval awaited_host_comm(const struct tr_gap_walk *walk,
+                                            const struct tr_host_cursor *cursor, int64_t now) {
+    const struct tr_interval never = {INT64_MAX, INT64_MAX, walk->process};
+    struct tr_interval comm =
+        tr_next_interval(&walk->schedule->host.host_comms, walk->process, now);
+    int64_t next_move = tr_stretch_end(cursor);
+    if (comm.start >= next_move || next_move == INT64_MAX) /* it may have made its last */
+        return comm.start < next_move ? comm : never;
+    int64_t slack = (TR_MIN(comm.end, next_move) - TR_MAX(comm.start, cursor->at->start)) / 4;
+    return next_move - slack <= comm.end && comm.end - slack <= next_move ? comm : never;
+}
+
 bool tr_next_idle_piece(struct tr_gap_walk *walk, struct tr_idle_piece *piece) {
     static const enum tr_idle_cause by_place[TR_HOST_PLACES] = {TR_IDLE_PYTHON, TR_IDLE_DISPATCH,
                                                                 TR_IDLE_LAUNCH, TR_IDLE_SYNC};
@@ -161,6 +176,12 @@ bool tr_next_idle_piece(struct tr_gap_walk *walk, struct tr_idle_piece *piece) {
         if (cause >= TR_CAUSE_PYTHON && cause <= TR_CAUSE_SYNC && now < walk->lull.end) {
             end = TR_MIN(end, walk->lull.start > now ? walk->lull.start : walk->lull.end);
             cause = walk->lull.start > now ? cause : TR_CAUSE_NO_REQUESTS;
+        }
+        if (walk->schedule->host.host_comms.count &&
+            (cause == TR_CAUSE_PYTHON || cause == TR_CAUSE_DISPATCH)) {
+            struct tr_interval comm = awaited_host_comm(walk, &walk->cursors[blamed != own], now);
+            end = TR_MIN(end, comm.start > now ? comm.start : comm.end);
+            cause = comm.start > now ? cause : TR_CAUSE_HOST_COMM;
         }
         if (cause == TR_CAUSE_SYNC) { /* this device is idle, so one that is busy is another */
             struct tr_interval busy =

@@ -70,5 +70,6 @@ void tr_host_activity_free(struct tr_host_activity *activity) {
         free(activity->threads[i].stretches.items);
     free(activity->threads);
     free(activity->profiler_pauses.items);
+    free(activity->host_comms.items);
     *activity = (struct tr_host_activity){0};
 }

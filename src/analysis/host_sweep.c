@@ -245,6 +245,19 @@ static bool list_pauses(const struct tr_trace *trace, enum tr_overhead_kind kind
     return true;
 }
 
+static bool list_host_comms(const struct tr_trace *trace, tr_intervals *comms) {
+    for (size_t i = 0; i < trace->annotations.count; i++) {
+        const struct tr_span *span = &trace->annotations.items[i];
+        if (tr_str_starts_with(tr_text(trace, span->name), "gloo:") && tr_is_timed(trace, span) &&
+            span->duration &&
+            !TR_PUSH(comms, ((struct tr_interval){span->start, tr_span_end(span),
+                                                  tr_process_of(trace, span)})))
+            return false;
+    }
+    tr_join_intervals(comms);
+    return true;
+}
+
 /* Two of these take the threads in turn, side by side. */
 struct sweeper {
     const struct tr_schedule *schedule;
@@ -297,6 +310,7 @@ bool tr_find_host_activity(struct tr_schedule *schedule) {
     bool done = range_order && host->threads &&
                 list_pauses(trace, TR_PROFILER_PAUSE, &host->profiler_pauses) &&
                 list_pauses(trace, TR_CODE_LOADING, &code_loading) &&
+                list_host_comms(trace, &host->host_comms) &&
                 tr_run_pair(task, task, study->threads > 1);
     for (size_t i = 0; done && i < study->steps.count; i++)
         host->threads[study->steps.items[i].span.thread].runs_backward = false;

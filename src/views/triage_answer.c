@@ -69,6 +69,7 @@ static const struct {
     {"unrecorded work", "may run work that was not recorded"},
     {"a wait for another GPU", "idles while the host waits for another GPU"},
     {"a wait for requests", "idles while the server waits for requests"},
+    {"communication on the host", "idles while the host waits for gloo"},
 };
 
 const char *tr_cause_title(enum tr_cause cause) {

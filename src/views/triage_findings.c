@@ -78,6 +78,10 @@ static const struct wording {
         {"other_device", "The GPUs take turns",
          "$t is idle while the host waits for another GPU of the same process.", "triage",
          "--table devices"},
+    [TR_FOUND_HOST_COMM] =
+        {"host_comm", "The GPU waits for gloo",
+         "$t is idle while the host waits for gloo, which communicates on the CPU.", "triage",
+         "--table collective_summary"},
     [TR_FOUND_EXPOSED_COMM] =
         {"exposed_comm", "Communication is exposed",
          "$t is communication with no compute beside it.[ The largest part, $p, is $s$f$g.]",
@@ -161,6 +165,9 @@ static const char *const levers[TR_LEVERS] = {
                            "schedule a warm-up step.",
     [TR_SHARE_WORK] = "Launch on all GPUs before waiting for any, pipeline micro-batches across "
                       "them, or even out their work.",
+    [TR_LEAVE_GLOO] =
+        "That time includes waiting for the slowest rank, so compare the ranks first. "
+        "Send GPU tensors through NCCL or the like, and keep other calls out of the step.",
     [TR_OPTIMIZE_ON_GPU] =
         "The optimizer launches nothing for milliseconds, so it seems to run on the CPU. Keep its "
         "state on the GPU if that fits, or overlap it with the backward pass.",

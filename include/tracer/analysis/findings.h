@@ -17,6 +17,7 @@ enum tr_finding_code {
     TR_FOUND_UNKNOWN_IDLE,
     TR_FOUND_PROFILER,
     TR_FOUND_OTHER_DEVICE,
+    TR_FOUND_HOST_COMM,
     TR_FOUND_EXPOSED_COMM,
     TR_FOUND_EXPOSED_COPIES, /* up to here, they come from the breakdown */
 
@@ -60,6 +61,7 @@ enum tr_lever {
     TR_RECORD_LAUNCHES,
     TR_IGNORE_PROFILER,
     TR_SHARE_WORK,
+    TR_LEAVE_GLOO,
     TR_OPTIMIZE_ON_GPU,
     TR_KEEP_WORKERS,
     TR_RECORD_SHAPES,

@@ -47,6 +47,7 @@ struct tr_host_activity {
     struct tr_host_thread *threads; /* by id */
     size_t thread_count;
     tr_intervals profiler_pauses;
+    tr_intervals host_comms; /* in which gloo runs a collective or a message */
 };
 
 /* Follows one thread through time. It is quickest in small moves. */

@@ -22,6 +22,7 @@ static const struct {
     {tr_rule_other_device, MERELY_LARGE}, {tr_rule_exposed_comm, COMMON},
     {tr_rule_exposed_copies, COMMON},     {tr_rule_short_kernels, COMMON},
     {tr_rule_graph_replay, COMMON},       {tr_rule_outside_op, MERELY_LARGE},
+    {tr_rule_host_comm, COMMON},
 };
 
 static int most_time_first(const void *a, const void *b, void *unused) {

@@ -194,3 +194,9 @@ struct tr_finding tr_rule_profiler(const struct tr_triage *triage) {
 struct tr_finding tr_rule_other_device(const struct tr_triage *triage) {
     return on_cause(triage, TR_FOUND_OTHER_DEVICE, TR_CAUSE_OTHER_DEVICE, TR_SHARE_WORK);
 }
+
+struct tr_finding tr_rule_host_comm(const struct tr_triage *triage) {
+    return (struct tr_finding){TR_FOUND_HOST_COMM, TR_LEAVE_GLOO,
+                               triage->judgement.counted[TR_CAUSE_HOST_COMM],
+                               .cause = TR_CAUSE_HOST_COMM};
+}

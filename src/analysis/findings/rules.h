@@ -9,7 +9,7 @@ typedef struct tr_finding tr_rule(const struct tr_triage *triage);
 /* Why a device idles. */
 tr_rule tr_rule_data_loading, tr_rule_allocator, tr_rule_compilation, tr_rule_sync,
     tr_rule_host_idle, tr_rule_device_gaps, tr_rule_long_gap, tr_rule_unrecorded_work,
-    tr_rule_unknown_idle, tr_rule_profiler, tr_rule_other_device;
+    tr_rule_unknown_idle, tr_rule_profiler, tr_rule_other_device, tr_rule_host_comm;
 /* What it is busy with. */
 tr_rule tr_rule_exposed_comm, tr_rule_exposed_copies, tr_rule_short_kernels, tr_rule_graph_replay,
     tr_rule_outside_op;

@@ -217,7 +217,10 @@ static bool divide_time(struct profiler *profiler) {
         spend(call, tiles[i].causes);
         /* While a host's collective runs, what looks like the host's own time is spent in it. */
         int64_t inside =
-            call->on_host ? TR_MIN(call->end - call->start, call->spent[TR_SPENT_ON_HOST]) : 0;
+            call->on_host
+                ? TR_MIN(TR_MAX(call->end - call->start - tiles[i].causes[TR_CAUSE_HOST_COMM], 0),
+                         call->spent[TR_SPENT_ON_HOST])
+                : 0;
         call->spent[TR_SPENT_ON_HOST] -= inside;
         call->spent[TR_SPENT_COMMUNICATING] += inside;
     }
