@@ -55,6 +55,7 @@ bool tr_run_triage(const struct tr_request *request, struct tr_study *study,
     triage->options.is_comm_name = comm_names;
     tr_detect_roof(study, &triage->options.roof);
     bool done = comm_names && tr_study_find_parents(study) && tr_triage(triage) &&
+                tr_warn_of_filtered_cover(&triage->schedule, &study->health) &&
                 (!triage->options.is_drawn ||
                  tr_find_gpu_flame(study, (struct tr_flame_choice){.by = tr_flame_roots(study)},
                                    &triage->flame));

@@ -5,6 +5,7 @@
 
 #include "tracer/analysis/phases.h"
 #include "tracer/analysis/rank.h"
+#include "tracer/analysis/schedule.h"
 
 /* The calls of all devices of a study, in a rank that has nothing else. */
 struct tr_study_calls {
@@ -20,6 +21,10 @@ bool tr_place_calls(const struct tr_study *study, const struct tr_timeline *time
 bool tr_find_study_calls(const struct tr_study *study, const struct tr_timeline *timeline,
                          const bool *is_comm_name, struct tr_study_calls *calls);
 void tr_study_calls_free(struct tr_study_calls *calls);
+
+/* Figures of the work that passes a filter call communication exposed even if compute that the
+ * filter leaves out hides it. This warns where that matters. False when memory ran out. */
+bool tr_warn_of_filtered_cover(const struct tr_schedule *schedule, tr_warnings *warnings);
 
 /* A send or a receive, or NCCL's kernel for them if nothing says that it ran a collective. */
 bool tr_may_be_message(const struct tr_call *call);

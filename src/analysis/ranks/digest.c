@@ -139,6 +139,7 @@ bool tr_digest_rank(const struct tr_study *study, const struct tr_rank_options *
     done = done && share_ops(study, timeline, &busiest, rank) &&
            tr_profile_rank(&schedule, &busiest, rank) &&
            tr_place_calls(study, timeline, &busiest, rank) &&
+           tr_warn_of_filtered_cover(&schedule, &rank->warnings) &&
            tr_warn(&rank->warnings, "several_devices", timeline->devices.count > 1,
                    "work ran on %zu devices, and only the busiest stands for the rank",
                    timeline->devices.count);

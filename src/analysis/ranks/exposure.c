@@ -29,6 +29,44 @@ static int64_t time_without_compute(struct compute_cursor *cursor, int64_t from,
     return time + TR_MAX(to - TR_MAX(from, cursor->busy_until), 0);
 }
 
+/* The device's kept communication that no compute hides, kept or not. */
+static int64_t truly_exposed(const struct tr_schedule *schedule, const struct tr_device_time *kept,
+                             const struct tr_device_time *all) {
+    struct compute_cursor cursor = {&schedule->study->trace, schedule->all, all->first,
+                                    all->first + all->count, INT64_MIN};
+    int64_t counted_until = INT64_MIN, time = 0;
+    for (size_t place = kept->first; place < kept->first + kept->count; place++) {
+        if (schedule->kept.classes[place] != TR_COMM_WORK)
+            continue;
+        const struct tr_span *span =
+            tr_work_span(schedule->study, schedule->kept.order.items[place]);
+        int64_t from = TR_MAX(span->start, counted_until);
+        counted_until = TR_MAX(from, tr_span_end(span));
+        time += time_without_compute(&cursor, from, counted_until);
+    }
+    return time;
+}
+
+bool tr_warn_of_filtered_cover(const struct tr_schedule *schedule, tr_warnings *warnings) {
+    enum {
+        MATTERS_FROM_ONE_IN = 100
+    };
+    const struct tr_device_time *all = schedule->all->devices.items;
+    int64_t shown = 0, covered = 0;
+    for (size_t i = 0; schedule->study->left_out && i < schedule->kept.devices.count; i++) {
+        const struct tr_device_time *kept = &schedule->kept.devices.items[i];
+        while (tr_gpu_order(all->gpu, kept->gpu))
+            all++;
+        int64_t exposed = tr_exposed_comm(&kept->unions);
+        shown = tr_capped_sum(shown, exposed);
+        covered = tr_capped_sum(covered, exposed - truly_exposed(schedule, kept, all));
+    }
+    return tr_warn(warnings, "filter_exposes_comm", covered > shown / MATTERS_FROM_ONE_IN,
+                   "%.0f%% of the communication that is shown as exposed runs under compute that "
+                   "the filter leaves out",
+                   100 * (double)covered / (double)TR_MAX(shown, 1));
+}
+
 /* A call may be several pieces of work of one op: the blocks of a chip's task, or copies. */
 struct owners {
     const struct tr_study *study;
