@@ -32,7 +32,7 @@ static const struct tr_column collective_columns[] = {
     {"matched_by", NULL, TR_WORDS, "sequence or order"},
     {"kernel", NULL, TR_NAME, "What ran it"},
     {"group_size", NULL, TR_COUNTED,
-     "As recorded; else the world's size, or the ranks that have it"},
+     "As recorded; else the world's size, or the ranks that have it. Null if most traces lack it"},
     {"matched_ranks", NULL, TR_COUNTED, "The ranks that have it"},
     {"bytes", "Bytes", TR_COUNTED, "As nccl-tests counts them; the most of any rank"},
     {"start_us", NULL, TR_TIME, "Its first start, after the reference rank's first event"},
@@ -115,7 +115,7 @@ static void add_collective(struct tr_report *report, struct tr_table *table,
     const struct tr_call *call = best->call;
     bool aligned = collective->aligned > 1, measured = tr_has_transfer(collective);
     int64_t first_started_by = tr_first_started_by(job, collective),
-            size = tr_group_size(&job->ranks[best->rank], call, collective->count),
+            size = tr_group_size(&job->ranks[best->rank], call, collective->count, job->count),
             last = aligned ? job->ranks[collective->last->rank].number : -1;
     bool last_is_proven = aligned && tr_last_is_proven(job, collective);
     bool skew_is_proven = aligned && tr_earliest_start(job, collective->last) > first_started_by;
@@ -125,7 +125,7 @@ static void add_collective(struct tr_report *report, struct tr_table *table,
         report, table, tr_count_value(number), tr_words_value(tr_comm_kind_name(call->kind)),
         text_of(job, best, call->group), tr_known_value(call->sequence),
         tr_words_value(collective->by_sequence ? "sequence" : "order"),
-        text_of(job, best, call->name), tr_integer_value(size), tr_count_value(collective->count),
+        text_of(job, best, call->name), tr_known_value(size), tr_count_value(collective->count),
         tr_known_value(call->bytes), aligned ? tr_integer_value(collective->first_start) : TR_NULL,
         measured ? tr_integer_value(collective->transfer) : TR_NULL,
         measured ? tr_integer_value(total_wait(job, collective)) : TR_NULL,
@@ -135,7 +135,8 @@ static void add_collective(struct tr_report *report, struct tr_table *table,
                       tr_report_printf(report, "%" PRId64 "%s", last, last_is_proven ? "" : "?"))
                 : TR_NULL,
         has_rate ? tr_real_value(rate) : TR_NULL,
-        has_rate && call->kind ? tr_real_value(rate * tr_bus_factor(call->kind, size)) : TR_NULL,
+        has_rate && call->kind && size > 0 ? tr_real_value(rate * tr_bus_factor(call->kind, size))
+                                           : TR_NULL,
         tr_table_value(wait_table(report, job, collective, first_started_by)),
         aligned ? tr_integer_value(last_is_proven) : TR_NULL);
 }

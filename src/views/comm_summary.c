@@ -12,7 +12,7 @@ static const struct tr_column size_columns[] = {
     {"kind", "Kind", TR_WORDS, "Such as all_reduce; unknown if nothing tells"},
     {"group", "Group", TR_NAME, "The process group"},
     {"group_size", "Ranks", TR_COUNTED,
-     "As recorded; else the world's size, or the ranks that have it"},
+     "As recorded; else the world's size, or the ranks that have it. Null if most traces lack it"},
     {"bytes", "Bytes", TR_COUNTED, "Of each, as nccl-tests counts them"},
     {"count", "Count", TR_COUNTED, "The collectives; one that is matched across ranks counts once"},
     {"calls", NULL, TR_COUNTED, "Their runs, on all ranks"},

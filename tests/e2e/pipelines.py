@@ -2,7 +2,7 @@
 
 import random
 
-from jobs import EPOCH, TRANSFER, rank_text
+from jobs import ALL_REDUCE, EPOCH, TRANSFER, rank_text
 from kit import kernel, launch, op
 
 SEND_RECV = "ncclDevKernel_SendRecv(ncclDevKernelArgsStorage<4096ul>)"
@@ -41,13 +41,16 @@ class Pipeline:
             programs = [schedule(stage, stages, batches) for stage in range(stages)]
             self.run(programs, costs, range(copy, stages * copies, copies))
 
+    def work(self, rank, start, length):
+        return self.add(rank, "aten::mm", "gemm", start, length)
+
     def run(self, programs, costs, ranks):
         now = [EPOCH + 100] * len(programs)
         while any(programs):
             for stage, program in enumerate(programs):
                 if program and program[0][0] == "work":
                     length = costs[stage] * program.pop(0)[1] * (1 + self.noise())
-                    now[stage] = self.add(ranks[stage], "aten::mm", "gemm", now[stage], length)
+                    now[stage] = self.work(ranks[stage], now[stage], length)
                 elif program and [peer for peer, _ in programs[program[0][0]][:1]] == [stage]:
                     sides, pair = (stage, program[0][0]), []
                     end = max(now[side] for side in sides) + TRANSFER
@@ -73,6 +76,17 @@ class Pipeline:
             moved = [e | {"ts": e["ts"] + (offsets[rank] if offsets else 0)} for e in events]
             test.save(rank_text(moved, rank, len(self.events)), f"{folder}/{rank}.json")
         return test.folder / folder
+
+
+class TensorPipeline(Pipeline):
+    """Each stage is two ranks in lockstep, which reduce after each pass. No group is recorded."""
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.events = [events for events in self.events for _ in range(2)]
+
+    def work(self, rank, start, length):
+        return self.add(rank, "c10d::allreduce_", ALL_REDUCE, super().work(rank, start, length), 50)
 
 
 def pairs_of(report):

@@ -40,8 +40,10 @@ bool tr_sum_calls(const struct tr_rank *rank, const struct tr_timeline *timeline
                   struct tr_comm_summary *summary);
 void tr_comm_summary_free(struct tr_comm_summary *summary);
 
-/* As recorded; else the world's size, or the `ranks` that have the call, if that is more. */
-int64_t tr_group_size(const struct tr_rank *rank, const struct tr_call *call, size_t ranks);
+/* As recorded; else the world's size, or the `ranks` that have the call, if that is more. It is -1
+ * if they are half of the job's `traces` or fewer, and so a group of unknown size. */
+int64_t tr_group_size(const struct tr_rank *rank, const struct tr_call *call, size_t ranks,
+                      size_t traces);
 /* From algorithm bandwidth to bus bandwidth, as in nccl-tests. */
 double tr_bus_factor(enum tr_comm_kind kind, int64_t group_size);
 /* The rank's time in the collective less the transfer; -1 if that is not known. */

@@ -2,9 +2,11 @@
 
 #include "tracer/base/sort.h"
 
-int64_t tr_group_size(const struct tr_rank *rank, const struct tr_call *call, size_t ranks) {
+int64_t tr_group_size(const struct tr_rank *rank, const struct tr_call *call, size_t ranks,
+                      size_t traces) {
     return tr_is_message(call)                 ? 2
            : call->group_size > 0              ? call->group_size
+           : ranks > 1 && 2 * ranks <= traces  ? -1
            : rank->world_size > 0 || ranks > 1 ? TR_MAX(rank->world_size, (int64_t)ranks)
                                                : -1;
 }
@@ -29,6 +31,7 @@ int64_t tr_known_wait(const struct tr_rank_set *job, const struct tr_collective 
 struct adder {
     struct tr_comm_summary *summary;
     struct tr_pool groups, sizes, exposures;
+    size_t traces;
 };
 
 /* `call` is the one that says the most about the collective. NULL when memory ran out. */
@@ -36,7 +39,7 @@ static struct tr_size_sum *add_collective(struct adder *adder, const struct tr_r
                                           const struct tr_call *call, size_t ranks) {
     struct tr_comm_summary *summary = adder->summary;
     struct tr_size_sum fresh = {call->kind, tr_pool_text(&rank->texts, call->group),
-                                tr_group_size(rank, call, ranks), call->bytes,
+                                tr_group_size(rank, call, ranks, adder->traces), call->bytes,
                                 .shortest = INT64_MAX};
     int64_t key[] = {fresh.kind, tr_pool_intern(&adder->groups, fresh.group), fresh.group_size,
                      fresh.bytes};
@@ -123,7 +126,7 @@ static bool add_matched(struct adder *adder, const struct tr_rank_set *job,
 }
 
 bool tr_sum_job(const struct tr_rank_set *job, struct tr_comm_summary *summary) {
-    struct adder adder = {.summary = summary};
+    struct adder adder = {.summary = summary, .traces = job->count};
     bool done = true;
     for (size_t i = 0; i < job->count; i++)
         summary->exposed = tr_capped_sum(summary->exposed, tr_exposed_comm(&job->ranks[i].unions));

@@ -7,7 +7,8 @@
 struct entry {
     uint32_t group, rank;
     struct tr_call *call;
-    bool lacks_peer; /* it is or may be a message, and nothing says with whom */
+    enum tr_comm_kind kind; /* as recorded */
+    bool lacks_peer;        /* it is or may be a message, and nothing says with whom */
 };
 
 struct matcher {
@@ -18,6 +19,7 @@ struct matcher {
     TR_VEC(struct entry) entries;
     struct tr_rough_clock *clocks;
     tr_beats theirs, mine;
+    bool knows_stages; /* messages were paired first, and gave the families of clocks */
 };
 
 /* The peer's number, or -1. Without a record, it is known only in a group of two. */
@@ -52,7 +54,8 @@ static bool add_entry(struct matcher *matcher, uint32_t place, struct tr_call *c
         return false;
     matcher->group_sizes.items[id - 1] +=
         tr_ends_together(call->kind) && !is_message && !lacks_peer;
-    return TR_PUSH(&matcher->entries, ((struct entry){id - 1, place, call, lacks_peer}));
+    return TR_PUSH(&matcher->entries,
+                   ((struct entry){id - 1, place, call, call->kind, lacks_peer}));
 }
 
 /* The largest group goes first, since its offsets guide the others. */
@@ -110,6 +113,11 @@ static bool match_by_sequence(struct matcher *matcher, const struct entry *entri
     return true;
 }
 
+static bool lacks_group(const struct entry *entry) {
+    const struct tr_call *call = entry->call;
+    return !call->group && !call->members && call->group_size <= 0;
+}
+
 /* `theirs` is on the clock of the rank `first`, and gains what only this rank has. */
 static bool match_rank(struct matcher *matcher, uint32_t first, const struct entry *entries,
                        size_t count) {
@@ -119,6 +127,7 @@ static bool match_rank(struct matcher *matcher, uint32_t first, const struct ent
     struct tr_pairing pairing = {.is_known = own.family == matcher->clocks[first].family,
                                  .partners = tr_indexes_new(count),
                                  .offsets = tr_array_new(count, sizeof(int64_t))};
+    pairing.may_be_strangers = pairing.is_known && matcher->knows_stages && lacks_group(entries);
     pairing.is_expected = pairing.is_known || (rank->has_wall_clock && lead->has_wall_clock);
     pairing.expected = tr_within_range(pairing.is_known ? own.shift - matcher->clocks[first].shift
                                        : pairing.is_expected ? rank->epoch - lead->epoch
@@ -148,7 +157,8 @@ static bool match_rank(struct matcher *matcher, uint32_t first, const struct ent
         beat.start += tr_within_range(pairing.offsets[i]);
         beat.end += tr_within_range(pairing.offsets[i]);
         entries[i].call->collective = beat.id = new_collective(matcher, false);
-        done = beat.id != TR_NONE && ((known && !pairing.count) || TR_PUSH(&matcher->theirs, beat));
+        done = beat.id != TR_NONE && ((known && !pairing.count && !pairing.may_be_strangers) ||
+                                      TR_PUSH(&matcher->theirs, beat));
     }
     if (matcher->theirs.count > known)
         TR_SORT_ITEMS(matcher->theirs, by_end, NULL);
@@ -164,15 +174,16 @@ static size_t run_of_rank(const struct entry *entries, size_t count, size_t from
     return to - from;
 }
 
-/* The rank with the most calls leads, so that one that lost most of them misleads nobody. */
+/* The rank with the most calls leads, so that one that lost most of them misleads nobody. In a
+ * pipeline the first leads, so that each rank finds its own stage or a neighbour before it. */
 static bool match_group(struct matcher *matcher, const struct entry *entries, size_t count) {
     size_t lead = 0, most = 0;
-    bool numbered = true;
+    bool numbered = true, keeps_first = matcher->knows_stages && lacks_group(entries);
     for (size_t i = 0; i < count; i++)
         numbered &= entries[i].call->sequence >= 0;
     if (numbered)
         return match_by_sequence(matcher, entries, count);
-    for (size_t from = 0, run; from < count; from += run) {
+    for (size_t from = 0, run; from < count && !(from && keeps_first); from += run) {
         run = run_of_rank(entries, count, from);
         lead = run > most ? from : lead;
         most = TR_MAX(most, run);
@@ -186,29 +197,115 @@ static bool match_group(struct matcher *matcher, const struct entry *entries, si
     return done;
 }
 
-static bool match_without_peers(struct matcher *matcher, const struct entry *entries,
-                                size_t count) {
-    struct tr_call **calls = tr_array_new(count, sizeof(struct tr_call *));
-    TR_VEC(struct tr_stage) stages = {0};
-    bool done = calls != NULL;
+/* One group's calls, by rank. */
+struct stage_list {
+    struct tr_call **calls;
+    TR_VEC(struct tr_stage) stages;
+};
+
+static bool list_stages(const struct matcher *matcher, const struct entry *entries, size_t count,
+                        struct stage_list *list) {
+    bool done = (list->calls = tr_array_new(count, sizeof(struct tr_call *))) != NULL;
     for (size_t i = 0; done && i < count; i++)
-        calls[i] = entries[i].call;
+        list->calls[i] = entries[i].call;
     for (size_t from = 0, run; done && from < count; from += run) {
         uint32_t rank = entries[from].rank;
         run = run_of_rank(entries, count, from);
-        done = TR_PUSH(&stages, ((struct tr_stage){&matcher->job->ranks[rank],
-                                                   matcher->clocks[rank], calls + from, run}));
+        done = TR_PUSH(&list->stages,
+                       ((struct tr_stage){&matcher->job->ranks[rank], matcher->clocks[rank],
+                                          list->calls + from, run}));
     }
-    done = done && (tr_all_take_part(stages.items, stages.count)
-                        ? match_group(matcher, entries, count)
-                        : tr_pair_messages(matcher->job, stages.items, stages.count));
-    for (size_t i = 0; done && i < count; i++) {
+    return done;
+}
+
+static bool add_leftovers(struct matcher *matcher, const struct entry *entries, size_t count) {
+    for (size_t i = 0; i < count; i++) {
         struct tr_call *call = entries[i].call;
-        done = call->collective != TR_NONE ||
-               (call->collective = new_collective(matcher, false)) != TR_NONE;
+        if (call->collective == TR_NONE &&
+            (call->collective = new_collective(matcher, false)) == TR_NONE)
+            return false;
     }
-    free(calls);
-    free(stages.items);
+    return true;
+}
+
+static bool match_without_peers(struct matcher *matcher, const struct entry *entries,
+                                size_t count) {
+    struct stage_list list = {0};
+    bool done = list_stages(matcher, entries, count, &list) &&
+                (tr_all_take_part(list.stages.items, list.stages.count)
+                     ? match_group(matcher, entries, count)
+                     : tr_pair_messages(matcher->job, list.stages.items, list.stages.count)) &&
+                add_leftovers(matcher, entries, count);
+    free(list.calls);
+    free(list.stages.items);
+    return done;
+}
+
+/* The pairs are the job's only collectives so far. Later ones go first, as a start is often odd. */
+static bool join_by_messages(struct matcher *matcher, const struct entry *entries, size_t count) {
+    uint32_t *other_sides = tr_indexes_new(matcher->job->collectives.count);
+    for (uint32_t i = (uint32_t)count; other_sides && i--;) {
+        if (entries[i].call->collective == TR_NONE)
+            continue;
+        uint32_t *other = &other_sides[entries[i].call->collective];
+        if (*other != TR_NONE)
+            join_families(matcher, entries[i].rank, entries[*other].rank,
+                          entries[i].call->end - entries[*other].call->end);
+        *other = i;
+    }
+    bool done = other_sides != NULL;
+    free(other_sides);
+    return done;
+}
+
+/* Collectives that come with each micro-batch are those of one stage. If they record no group, they
+ * would be matched across stages, at an offset that is not there. So the messages set the clocks
+ * first, if three quarters of them can be paired without help. */
+static bool try_messages_first(struct matcher *matcher, const struct entry *entries, size_t count) {
+    struct stage_list list = {0};
+    bool done = list_stages(matcher, entries, count, &list) &&
+                (tr_all_take_part(list.stages.items, list.stages.count) ||
+                 tr_pair_messages(matcher->job, list.stages.items, list.stages.count));
+    free(list.calls);
+    free(list.stages.items);
+    matcher->knows_stages = 8 * matcher->job->collectives.count >= 3 * count;
+    if (matcher->knows_stages)
+        return done && join_by_messages(matcher, entries, count) &&
+               add_leftovers(matcher, entries, count);
+    matcher->job->collectives.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        entries[i].call->collective = TR_NONE;
+        entries[i].call->kind = entries[i].kind;
+    }
+    return done;
+}
+
+static size_t end_of_group(const struct matcher *matcher, size_t from) {
+    const struct entry *entries = matcher->entries.items;
+    size_t to = from;
+    while (to < matcher->entries.count && entries[to].group == entries[from].group)
+        to++;
+    return to;
+}
+
+static bool match_groups(struct matcher *matcher) {
+    const struct entry *entries = matcher->entries.items;
+    size_t count = matcher->entries.count, ungrouped = 0, messages = 0;
+    for (size_t i = 0; i < count; i++)
+        ungrouped +=
+            lacks_group(&entries[i]) && !entries[i].lacks_peer && !tr_is_message(entries[i].call);
+    while (messages < count && !(entries[messages].lacks_peer && lacks_group(&entries[messages])))
+        messages++;
+    size_t sides = end_of_group(matcher, messages) - messages;
+    bool done =
+        !sides || 4 * ungrouped < sides || try_messages_first(matcher, entries + messages, sides);
+    for (size_t from = 0, to; done && from < count; from = to) {
+        to = end_of_group(matcher, from);
+        if (from != messages || !matcher->knows_stages)
+            done = entries[from].lacks_peer
+                       ? match_without_peers(matcher, entries + from, to - from)
+                       : match_group(matcher, entries + from, to - from);
+    }
     return done;
 }
 
@@ -249,14 +346,8 @@ bool tr_match_collectives(struct tr_rank_set *job) {
     }
     if (done)
         TR_SORT_ITEMS(matcher.entries, by_group_rank_and_end, matcher.group_sizes.items);
-    const struct entry *entries = matcher.entries.items;
-    for (size_t from = 0, to = 0; done && from < matcher.entries.count; from = to) {
-        while (to < matcher.entries.count && entries[to].group == entries[from].group)
-            to++;
-        done = entries[from].lacks_peer ? match_without_peers(&matcher, entries + from, to - from)
-                                        : match_group(&matcher, entries + from, to - from);
-    }
-    done = done && !matcher.texts.failed && list_participants(job, matcher.entries.count);
+    done = done && match_groups(&matcher) && !matcher.texts.failed &&
+           list_participants(job, matcher.entries.count);
     tr_pool_free(&matcher.texts);
     tr_pool_free(&matcher.groups);
     tr_pool_free(&matcher.sequences);

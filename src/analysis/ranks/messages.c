@@ -268,7 +268,7 @@ bool tr_all_take_part(const struct tr_stage *stages, size_t count) {
                 return false;
         }
     }
-    if (count <= 2)
+    if (count <= 2 && (count < 2 || stages->calls[0]->members || stages->rank->world_size <= 2))
         return 5 * TR_MIN(stages->count, stages[count - 1].count) > 3 * stages[most].count;
     /* A stage shares about half of its calls with each neighbour. */
     const struct tr_stage *next = &stages[(most + stride) % count],

@@ -22,6 +22,7 @@ struct walk {
     const tr_beats *theirs, *mine;
     struct tr_pairing *pairing; /* NULL while only scoring */
     bool takes_any;             /* and not only the kinds that end together */
+    bool is_strict;             /* running at the same time is not enough */
 };
 
 static bool is_alike(const struct tr_beat *a, const struct tr_beat *b) {
@@ -59,7 +60,7 @@ static uint32_t partner_of(const struct walk *walk, size_t place, size_t near, i
     for (size_t i = near - TR_MIN(near, (size_t)NEIGHBOURS);
          i < TR_MIN(near + NEIGHBOURS, walk->theirs->count); i++) {
         int64_t apart = distance(&theirs[i], &mine[place], offset, slack);
-        if (apart >= 0 && apart < least) {
+        if (apart >= 0 && apart < least && !(walk->is_strict && apart > slack)) {
             best = (uint32_t)i;
             least = apart;
         }
@@ -224,7 +225,7 @@ static void fill_between(const tr_beats *theirs, const tr_beats *mine, struct tr
 
 static bool keep_one_to_one(const tr_beats *theirs, const tr_beats *mine,
                             struct tr_pairing *pairing) {
-    const struct walk by_time = {theirs, mine, NULL, true};
+    const struct walk by_time = {theirs, mine, NULL, true, false};
     bool *is_taken = tr_array_new(theirs->count, sizeof *is_taken);
     pairing->count = 0;
     for (int last_resort = 0; is_taken && last_resort < 2; last_resort++) {
@@ -285,8 +286,22 @@ static void pair_overlapping(const tr_beats *theirs, const tr_beats *mine,
     }
 }
 
+/* No other offset is sought for them: stages repeat the same work, so one would seem to fit. */
+static bool are_strangers(const tr_beats *theirs, const tr_beats *mine,
+                          struct tr_pairing *pairing) {
+    follow_both_ways(&(struct walk){theirs, mine, pairing, false, true},
+                     (struct guess){0, SIZE_MAX, pairing->expected, 0}, SIZE_MAX);
+    size_t paired = 0;
+    for (size_t i = 0; i < mine->count; i++)
+        paired += pairing->partners[i] != TR_NONE;
+    return 2 * paired < mine->count;
+}
+
 bool tr_pair_by_order(const tr_beats *theirs, const tr_beats *mine, struct tr_pairing *pairing) {
-    struct walk walk = {theirs, mine, NULL, true};
+    pairing->may_be_strangers = pairing->may_be_strangers && are_strangers(theirs, mine, pairing);
+    if (pairing->may_be_strangers)
+        return keep_one_to_one(theirs, mine, pairing);
+    struct walk walk = {theirs, mine, NULL, true, false};
     for (size_t i = 0; i < mine->count; i++)
         walk.takes_any &= !tr_ends_together(mine->items[i].kind);
     bool same =

@@ -29,6 +29,9 @@ typedef TR_VEC(struct tr_beat) tr_beats;
 struct tr_pairing {
     int64_t expected; /* the offset from `mine` to `theirs` that is likely */
     bool is_expected, is_known;
+    /* The ranks may be different stages of a pipeline, which share few collectives. It is cleared
+     * if most calls end together after all. */
+    bool may_be_strangers;
     uint32_t *partners; /* for each of mine, a place among theirs or TR_NONE */
     int64_t *offsets;   /* and the offset that holds there */
     size_t count;       /* of those with a partner */
