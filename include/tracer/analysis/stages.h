@@ -10,6 +10,7 @@ struct tr_pipeline_stage {
     uint64_t messages;
     int64_t window; /* in which any stage of the pipeline is in its passes */
     int64_t busy;
+    int64_t feeder_waited; /* for it, in the first message of each step */
 };
 
 typedef TR_VEC(struct tr_pipeline_stage) tr_pipeline_stages;

@@ -18,18 +18,45 @@ struct finder {
     const uint8_t *classes, *phases;
     size_t count;
     struct step *steps;
-    bool *is_message;  /* by work */
-    int64_t *computed; /* by place: the union of the compute before it */
+    uint32_t *unmarked_steps; /* by work, if the trace marks none */
+    bool *is_message;         /* by work */
+    int64_t *computed;        /* by place: the union of the compute before it */
 };
 
 static const struct tr_span *span_at(const struct finder *finder, size_t place) {
     return &finder->study->trace.work.items[finder->order[place]].span;
 }
 
-/* A trace without steps is one. Otherwise NULL for work outside them. */
+/* NULL for work outside the steps. */
 static struct step *step_of(const struct finder *finder, uint32_t work) {
-    uint32_t step = finder->study->steps.count ? tr_step_of_work(finder->study, work) : 0;
+    uint32_t step = finder->unmarked_steps ? finder->unmarked_steps[work]
+                                           : tr_step_of_work(finder->study, work);
     return step == TR_NONE ? NULL : &finder->steps[step];
+}
+
+/* Without marks, a step ends with the optimizer. Returns how many there are. */
+static size_t cut_at_optimizer(struct finder *finder) {
+    uint32_t step = 0;
+    bool was_updating = false;
+    for (size_t place = 0; finder->phases && place < finder->count; place++) {
+        uint32_t work = finder->order[place];
+        bool is_updating = finder->phases[work] == TR_OPTIMIZER_PHASE;
+        step += was_updating && !is_updating;
+        was_updating = is_updating;
+        finder->unmarked_steps[work] = step;
+    }
+    return (size_t)step + 1;
+}
+
+static bool make_steps(struct finder *finder) {
+    size_t count = finder->study->steps.count;
+    if (!count) {
+        finder->unmarked_steps = tr_array_new(finder->study->trace.work.count, sizeof(uint32_t));
+        if (!finder->unmarked_steps)
+            return false;
+        count = cut_at_optimizer(finder);
+    }
+    return (finder->steps = tr_array_new(count, sizeof *finder->steps)) != NULL;
 }
 
 static void find_extents(struct finder *finder) {
@@ -103,10 +130,9 @@ bool tr_find_passes(const struct tr_study *study, const struct tr_timeline *time
                             timeline->classes + device->first,
                             phases,
                             device->count,
-                            tr_array_new(study->steps.count + 1, sizeof(struct step)),
-                            tr_array_new(study->trace.work.count, sizeof(bool)),
-                            tr_array_new(device->count + 1, sizeof(int64_t))};
-    bool done = finder.steps && finder.is_message && finder.computed;
+                            .is_message = tr_array_new(study->trace.work.count, sizeof(bool)),
+                            .computed = tr_array_new(device->count + 1, sizeof(int64_t))};
+    bool done = finder.is_message && finder.computed && make_steps(&finder);
     for (size_t i = first; done && i < rank->calls.count; i++) {
         if (is_message(rank, i))
             finder.is_message[rank->calls.items[i].work] = true;
@@ -120,6 +146,7 @@ bool tr_find_passes(const struct tr_study *study, const struct tr_timeline *time
             describe_message(&finder, rank, (uint32_t)i);
     }
     free(finder.steps);
+    free(finder.unmarked_steps);
     free(finder.is_message);
     free(finder.computed);
     return done;

@@ -6,7 +6,8 @@
 #include "tracer/base/sort.h"
 
 enum {
-    HEAD_START = 4 /* the sender has computed over this many times as much as the receiver */
+    HEAD_START = 4,       /* the sender has computed over this many times as much as the receiver */
+    UNANSWERED_ONE_IN = 3 /* a stage has half of its messages with each neighbour */
 };
 
 struct link {
@@ -68,36 +69,65 @@ static int by_start(const void *a, const void *b, void *unused) {
     return TR_ORDER(((const struct tr_span *)a)->start, ((const struct tr_span *)b)->start);
 }
 
-/* Sets the figures of one pipeline's stages. */
+static bool is_in_passes(const struct tr_call *call, struct step_range steps) {
+    return call->passes.length && call->step >= steps.first && call->step <= steps.last;
+}
+
+/* A stage with many messages that nobody answers has a neighbour whose trace is missing. */
+static bool lacks_neighbour(const struct tr_rank_set *job, uint32_t place,
+                            struct step_range steps) {
+    const struct tr_rank *rank = &job->ranks[place];
+    size_t messages = 0, unanswered = 0;
+    if (rank->world_size == (int64_t)job->count)
+        return false;
+    for (const struct tr_call *call = rank->calls.items;
+         call < rank->calls.items + rank->calls.count; call++) {
+        messages += is_in_passes(call, steps);
+        unanswered +=
+            is_in_passes(call, steps) && job->collectives.items[call->collective].count == 1;
+    }
+    return UNANSWERED_ONE_IN * unanswered > messages;
+}
+
+/* Sets the figures of one pipeline's stages. The window stays 0 unless all of it was recorded. */
 static bool measure(const struct tr_rank_set *job, const struct link *links,
                     struct tr_pipeline_stage *stages, size_t count) {
     struct step_range steps = {INT64_MIN, INT64_MAX};
     for (size_t i = 0; i < count; i++)
         narrow_to(&steps, &job->ranks[stages[i].rank]);
+    if (lacks_neighbour(job, stages->rank, steps) ||
+        lacks_neighbour(job, stages[count - 1].rank, steps))
+        return true;
     TR_VEC(struct tr_span) spans = {0};
-    bool done = true;
+    bool done = true, have_same_steps = true;
     int64_t shift = 0;
+    size_t steps_of_first = 0; /* unmarked steps have no numbers to tell which are common */
     for (struct tr_pipeline_stage *stage = stages; stage < stages + count; stage++) {
         const struct tr_rank *rank = &job->ranks[stage->rank];
         shift += stage->number ? links[stage->rank].shift : 0;
         shift = TR_MAX(TR_MIN(shift, TR_LONGEST_RANK), -TR_LONGEST_RANK);
         for (size_t i = 0; done && i < rank->calls.count; i++) {
             const struct tr_call *call = &rank->calls.items[i];
-            if (!call->passes.length || call->step < steps.first || call->step > steps.last)
+            if (!is_in_passes(call, steps))
                 continue;
             stage->messages++;
             if (!call->opens_step)
                 continue;
             stage->busy = tr_capped_sum(stage->busy, call->passes.busy);
+            const struct tr_participant *feeder = feeder_of(job, call);
+            int64_t longer = feeder ? tr_time_in_call(feeder->call) - tr_time_in_call(call) : 0;
+            stage->feeder_waited = tr_capped_sum(stage->feeder_waited, TR_MAX(longer, 0));
             done = TR_PUSH(&spans, ((struct tr_span){.start = call->end - call->passes.lead + shift,
                                                      .duration = call->passes.length}));
         }
+        steps_of_first = stage->number ? steps_of_first : spans.count;
+        have_same_steps &= steps.first >= 0 || spans.count == steps_of_first * (stage->number + 1);
     }
     TR_SORT_ITEMS(spans, by_start, NULL);
     struct tr_union window = {0};
     for (size_t i = 0; i < spans.count; i++)
         tr_union_add(&window, &spans.items[i]);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; have_same_steps && i < count; i++)
         stages[i].window = window.length;
     free(spans.items);
     return done;
