@@ -22,6 +22,8 @@ static const struct tr_column rank_columns[] = {
     {"collectives", NULL, TR_COUNTED, "Those collectives"},
     {"times_last", "Last", TR_COUNTED, "How often it was the last to start one"},
     {"leftovers", NULL, TR_COUNTED, "Its collectives that no other rank has"},
+    {"times_proven_last", "Proven last", TR_COUNTED,
+     "How often the clocks' bounds prove that it was the last"},
 };
 
 static const struct tr_column fields[] = {
@@ -52,7 +54,8 @@ static void add_ranks(struct tr_report *report, const struct tr_rank_set *job,
                      wait->collectives ? tr_integer_value(wait->time) : TR_NULL,
                      tr_count_value(wait->collectives),
                      wait->collectives ? tr_count_value(wait->times_last) : TR_NULL,
-                     tr_count_value(wait->leftovers));
+                     tr_count_value(wait->leftovers),
+                     wait->collectives ? tr_count_value(wait->times_proven_last) : TR_NULL);
     }
     tr_report_table(report, &own_fields, "ranks", table);
     if (job->count) {

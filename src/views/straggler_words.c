@@ -32,13 +32,18 @@ static void say_cause(struct tr_report *report, const struct tr_rank *rank,
             "It has more work, %s %s: more calls, larger shapes, or more data in ops whose time "
             "depends on it. Balance the batches, sequences, experts or layers.",
             extra.text, period(found));
+    else if (one->cause == TR_SLOWER_GPU && one->is_in_copies)
+        tr_report_note(report,
+                       "Its copies are slower: the same bytes take %s more %s. Check its PCIe "
+                       "link, and that it runs on the CPU socket next to its GPU.",
+                       extra.text, period(found));
     else if (one->cause == TR_SLOWER_GPU)
         tr_report_note(report,
                        "Its GPU is slower: the same kernels take %.0f%% longer%s. Check its "
                        "clocks, temperature and power limit, and what else runs on it.",
                        100 * one->slowdown,
                        one->has_shapes
-                           ? " at the same shapes"
+                           ? " for their shapes"
                            : " (without record_shapes=True, larger inputs cannot be ruled out)");
     else if (one->cause == TR_LATE_INPUT)
         tr_report_note(report,
@@ -79,6 +84,11 @@ static void explain(struct tr_report *report, const struct tr_rank_set *job,
                    TR_STR_ARGS(when), per_step(found, one->cost).text, period(found),
                    share_of(found, one->cost).text);
     say_cause(report, &job->ranks[one->rank], found, one);
+    if (one->cause == TR_MORE_WORK && found->steps.count && found->steps.count < TR_ENOUGH_STEPS)
+        tr_report_note(report,
+                       "So few steps do not show whether it always has, or only drew the "
+                       "larger batches here. Record %d steps or more.",
+                       ADVISED_STEPS);
     if (!one->ops.count && !one->gaps.count)
         return;
     if (found->steps.count > 1)
@@ -124,6 +134,24 @@ static void say_turns(struct tr_report *report, const struct tr_straggling *foun
                          "each rank starts on its own.");
 }
 
+static void say_doubt(struct tr_report *report, const struct tr_rank_set *job,
+                      const struct tr_straggling *found) {
+    int64_t number = job->ranks[found->doubt.rank].number;
+    if (found->doubt.kind == TR_WAITS_FOR_MISSING)
+        tr_report_note(report,
+                       "The others wait for rank %" PRId64 ", %s %s. But it spends that time in "
+                       "collectives that no other trace here has, so the slow rank may be one of "
+                       "its partners in those. Add their traces.",
+                       number, per_step(found, found->doubt.time).text, period(found));
+    else
+        tr_report_note(
+            report,
+            "The GPU of rank %" PRId64 " idles for its host or its input %s more %s "
+            "than the others'. A pipeline's stage may do so for free while it has "
+            "nothing to do, so it is not named. 'tracer triage' on its trace shows the gaps.",
+            number, per_step(found, found->doubt.time).text, period(found));
+}
+
 static void say_evidence(struct tr_report *report, const struct tr_straggling *found) {
     struct tr_str basis = found->steps.count
                               ? tr_report_printf(report, "%zu step%s", found->steps.count,
@@ -135,6 +163,13 @@ static void say_evidence(struct tr_report *report, const struct tr_straggling *f
                        "Over %.*s, no rank is late again and again. One that was always %.1f%% "
                        "late would stand out.",
                        TR_STR_ARGS(basis), 100 * found->resolution);
+    else if (found->is_spread_steady && found->steps.count >= ADVISED_STEPS)
+        tr_report_note(report,
+                       "Over %.*s, the ranks differ in the same way each time, and none stands "
+                       "apart from the rest. %s Compare their mean steps below.",
+                       TR_STR_ARGS(basis),
+                       found->is_pipeline ? "A pipeline's stages do so by design."
+                                          : "Most of them may be slow.");
     else if (found->steps.count >= ADVISED_STEPS)
         tr_report_note(report,
                        "The ranks vary so much that, over %.*s, one would have to be %.0f%% late "
@@ -173,6 +208,9 @@ static void say_estimate(struct tr_report *report, const struct tr_rank_set *job
         per_step(found, found->length - found->saving).text, per_step(found, found->length).text,
         job->ranks->world_size > (int64_t)job->count ? ", if none of the missing ranks is as late"
                                                      : "");
+    if (found->is_pipeline)
+        tr_report_note(report, "In a pipeline, cost and estimate are rough: its bubble hides a "
+                               "part of some delays, and passes others on to every stage.");
 }
 
 static void say_answer(struct tr_report *report, const struct tr_rank_set *job,
@@ -212,8 +250,11 @@ void tr_say_stragglers(struct tr_report *report, const struct tr_rank_set *job,
                                       ? "No straggler"
                                       : "Too little evidence for a straggler");
     if (found->pattern == TR_NO_PATTERN || found->pattern == TR_ONE_LATE_START) {
-        say_evidence(report, found);
+        if (!found->doubt.kind)
+            say_evidence(report, found);
         say_worst_step(report, job, found);
     } else
         say_estimate(report, job, found);
+    if (found->doubt.kind)
+        say_doubt(report, job, found);
 }

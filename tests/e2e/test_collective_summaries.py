@@ -348,6 +348,27 @@ class Bubbles(TracerTest):
             self.assertEqual(self.stages(events, f"ring{size}"), [])
 
 
+class Filtered(TracerTest):
+    def test_compute_that_a_filter_leaves_out_is_told(self):
+        """A quarter of each collective runs under compute, which is on stream 7."""
+        events = [kernel(1, EPOCH + 100, 250, "gemm")]
+        events += collective(2, EPOCH, EPOCH + 100, EPOCH + 1100, comm_args(2, 1))
+        for rank in range(2):
+            self.save(rank_text(events, rank, 2), f"job/{rank}.json")
+        stream = events[-1]["args"]["stream"]
+        for command in "ranks", "triage":
+            for words, is_told in (
+                ((), False),
+                (("--stream", stream), True),
+                (("--stream", 7), False),
+            ):
+                report = self.report(self.folder / "job", *words, command=command)
+                told = [
+                    w["message"] for w in report["warnings"] if w["code"] == "filter_exposes_comm"
+                ]
+                self.assertEqual(["25% of" in message for message in told], [True] * is_told)
+
+
 class Skews(TracerTest):
     def job(self, name, lateness):
         """The ranks take turns to start late. The bounds of the clocks are the transfer wide."""
@@ -367,6 +388,9 @@ class Skews(TracerTest):
             for row in self.report(folder, command="ranks")["collectives"]:
                 self.assertEqual((row["skew_is_proven"], row["last_is_proven"]), (proven, proven))
                 self.assertEqual({one["start_is_proven"] for one in row["ranks"]}, {None, proven})
+            rows = self.report(folder, command="ranks")["ranks"]
+            lasts = [(row["times_last"], row["times_proven_last"]) for row in rows]
+            self.assertEqual(lasts, [(4, 4 * proven)] * 2)
             for form in ("text", "markdown", "html"):
                 text = self.text(folder, "--format", form, command="ranks")
                 self.assertEqual("A skew that is not proven" in text, not proven)

@@ -25,10 +25,12 @@ struct tr_rank_step {
 
 /* The runs of one kernel under one op, at one set of shapes, grid and size. */
 struct tr_kernel_runs {
-    uint64_t key; /* a hash of those, equal on every rank */
+    uint64_t key;    /* a hash of those, equal on every rank */
+    uint64_t family; /* the same of the kernel and the op alone */
+    double size;     /* the product of the op's dims. Its work grows no faster */
     int64_t time;
     uint32_t count;
-    bool has_shapes, depends_on_data;
+    bool has_shapes, depends_on_data, is_copy;
 };
 
 /* Idle time with one cause, in one range or op of the host. */

@@ -6,7 +6,7 @@
 
 struct tr_rank_wait {
     int64_t time;
-    uint64_t collectives, times_last, leftovers;
+    uint64_t collectives, times_last, times_proven_last, leftovers;
 };
 
 enum tr_late_cause {
@@ -36,6 +36,7 @@ struct tr_excess {
 };
 
 enum {
+    TR_ENOUGH_STEPS = 3, /* to show the noise */
     TR_MOST_EXCESSES = 5
 };
 
@@ -50,8 +51,9 @@ struct tr_straggler {
     int64_t cost;      /* over the whole capture */
     int64_t explained; /* the extra time of its cause, likewise */
     size_t rounds, times_late;
-    double slowdown; /* how much longer the same kernels take; 0.1 is 10% */
-    bool has_shapes; /* most of its GPU time has them */
+    double slowdown;   /* how much longer the same kernels take; 0.1 is 10% */
+    bool is_in_copies; /* most of the slowdown is */
+    bool has_shapes;   /* most of its GPU time has them */
     int64_t less_waiting, extra_work, first_work; /* than the others' median */
     struct tr_excesses ops, gaps;
 };
@@ -62,6 +64,17 @@ struct tr_slowest_rank {
     int64_t lateness;
     enum tr_spending mostly; /* what it spent the extra time on */
     bool stands_out;
+};
+
+/* The others wait for a rank, but the evidence does not make it a straggler. */
+struct tr_doubt {
+    enum {
+        TR_NO_DOUBT,
+        TR_WAITS_FOR_MISSING, /* it waits as long in calls that no other trace has */
+        TR_IDLE_STAGE         /* its GPU idles, which a pipeline's may do by design */
+    } kind;
+    uint32_t rank;
+    int64_t time; /* over the whole capture */
 };
 
 /* A zeroed one is empty. */
@@ -75,7 +88,9 @@ struct tr_straggling {
     int64_t length;    /* of the steps that hold them, or else of the time that they span */
     int64_t saving;    /* how much of that the stragglers cost together */
     double resolution; /* the share of it by which a rank must be late to stand out; 0 if unknown */
-    bool has_enough_evidence;
+    struct tr_doubt doubt; /* the largest */
+    bool has_enough_evidence, is_pipeline;
+    bool is_spread_steady; /* more steps would not improve the resolution */
 };
 
 /* False when memory ran out. Free the result either way. */

@@ -117,13 +117,43 @@ bool tr_cut_evenly(const struct tr_rank_set *job, struct tr_rounds *table) {
     return done;
 }
 
+/* A rank's lateness shows to all only once it has met them. So the start lasts until each rank has
+ * been in a collective of most of the job, or in two groups. */
+static bool shorten_to_start(const struct tr_rank_set *job, struct tr_round *round) {
+    struct first_group {
+        const struct tr_call *call;
+        bool has_met_all;
+    } *firsts = tr_array_new(job->count, sizeof *firsts);
+    size_t end = round->first + 1;
+    for (size_t i = round->first; firsts && i < round->end; i++) {
+        const struct tr_collective *collective = &job->collectives.items[i];
+        size_t count = tr_is_comparable(job, collective) ? collective->count : 0;
+        for (size_t k = 0; k < count; k++) {
+            const struct tr_call *call = collective->ranks[k].call;
+            struct first_group *first = &firsts[collective->ranks[k].rank];
+            bool is_new_group = !first->call || call->group != first->call->group ||
+                                call->members != first->call->members;
+            if (first->has_met_all || !is_new_group)
+                continue;
+            *first = (struct first_group){call, first->call || 2 * collective->count > job->count};
+            end = i + 1;
+        }
+    }
+    round->end = end;
+    bool done = firsts != NULL;
+    free(firsts);
+    return done;
+}
+
 bool tr_cut_out_starts(const struct tr_rank_set *job, struct tr_rounds *table) {
     for (size_t i = 0; i < job->collectives.count; i++) {
         if (tr_is_comparable(job, &job->collectives.items[i]) && !place(job, i, false, table))
             return false;
     }
-    for (size_t i = 0; i < table->rounds.count; i++)
-        table->rounds.items[i].end = table->rounds.items[i].first + 1;
     table->rounds.count = fits(job, table->rounds.count) ? table->rounds.count : 0;
+    for (size_t i = 0; i < table->rounds.count; i++) {
+        if (!shorten_to_start(job, &table->rounds.items[i]))
+            return false;
+    }
     return true;
 }

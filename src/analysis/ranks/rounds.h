@@ -17,6 +17,7 @@ struct tr_standing {
     double lateness;      /* how much longer they wait, outside compute */
     double later_arrival; /* the same, with the waiting that their compute hides */
     double cost;          /* the part of its lateness after which they could not go on computing */
+    double passed_on;     /* how much longer they wait because it waits in calls that only it has */
     double extra[TR_SPENDINGS];
     double work; /* its own */
 };
@@ -36,7 +37,7 @@ static inline const struct tr_standing *tr_standing_in(const struct tr_rounds *t
 bool tr_is_comparable(const struct tr_rank_set *job, const struct tr_collective *collective);
 
 /* Each lists the rounds of a zeroed table, and is false when memory ran out. The first gives no
- * rounds if no rank marks steps. The last gives the first collective of each cycle. */
+ * rounds if no rank marks steps. The last gives the first collectives of each cycle. */
 bool tr_cut_at_steps(const struct tr_rank_set *job, struct tr_rounds *table);
 bool tr_cut_evenly(const struct tr_rank_set *job, struct tr_rounds *table);
 bool tr_cut_out_starts(const struct tr_rank_set *job, struct tr_rounds *table);

@@ -10,6 +10,7 @@
 enum {
     WAITING = TR_SPENDINGS,
     STALLED,
+    UNMATCHED, /* communicating in calls whose waits cannot be compared */
     FIGURES
 };
 
@@ -40,6 +41,29 @@ static void add_calls(struct ranker *ranker, uint32_t index, struct tr_standing 
         }
         standings[one->rank].is_known = true;
         ranker->seen_in[one->rank] = index;
+    }
+}
+
+/* A rank that waits for one whose trace is missing is not late by itself. So this time counts. */
+static void add_unmatched(struct ranker *ranker, const struct tr_collective *collective) {
+    for (const struct tr_participant *one = collective->ranks;
+         one < collective->ranks + collective->count; one++) {
+        for (size_t i = 0; i < TR_SPENDINGS; i++)
+            ranker->sums[one->rank][i] += (double)one->call->spent[i];
+        ranker->sums[one->rank][UNMATCHED] += (double)one->call->spent[TR_SPENT_COMMUNICATING];
+    }
+}
+
+/* A round takes the unmatched calls that lead up to it. The first takes only those of its step,
+ * since captures start at different times. */
+static void add_lead_up(struct ranker *ranker, const struct tr_round *round) {
+    const struct tr_collective *all = ranker->job->collectives.items;
+    const struct tr_call *first = all[round->first].best_known->call;
+    for (size_t i = round->first; i-- && !tr_is_comparable(ranker->job, &all[i]);) {
+        const struct tr_call *call = all[i].best_known->call;
+        if (!round->opens_cycle ||
+            (call->step >= 0 && call->step == first->step && call->cycle == first->cycle))
+            add_unmatched(ranker, &all[i]);
     }
 }
 
@@ -104,9 +128,12 @@ static void rank_round(struct ranker *ranker, struct tr_round *round,
                        struct tr_standing *standings) {
     const struct tr_rank_set *job = ranker->job;
     memset(ranker->sums, 0, job->count * sizeof *ranker->sums);
+    add_lead_up(ranker, round);
     for (size_t i = round->first; i < round->end; i++) {
         if (tr_is_comparable(job, &job->collectives.items[i]))
             add_collective(ranker, (uint32_t)i, standings);
+        else
+            add_unmatched(ranker, &job->collectives.items[i]);
     }
     round->length = fmax(length_of(ranker, round, standings), 1);
     for (size_t rank = 0; rank < job->count; rank++)
@@ -119,6 +146,7 @@ static void rank_round(struct ranker *ranker, struct tr_round *round,
         standings[rank].lateness = -shared_part(sums[WAITING], sums[TR_SPENT_COMMUNICATING]);
         standings[rank].cost = shared_part(standings[rank].lateness, -sums[STALLED]);
         standings[rank].later_arrival = -sums[WAITING];
+        standings[rank].passed_on = fmax(shared_part(-sums[WAITING], sums[UNMATCHED]), 0);
         memcpy(standings[rank].extra, sums, sizeof standings->extra);
     }
 }

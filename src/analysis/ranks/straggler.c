@@ -1,7 +1,10 @@
 /* Names the stragglers, their causes and the pattern. */
+#include "by_design.h"
 #include "excesses.h"
 #include "kernel_runs.h"
 #include "standing_out.h"
+#include "tracer/analysis/cause_list.h"
+#include "tracer/analysis/skew.h"
 #include "tracer/base/sort.h"
 
 #include <math.h>
@@ -12,9 +15,10 @@
 #define COARSEST_RESOLUTION 0.10
 /* Ranks that start nearly as late as the last are named with it. */
 #define NEARLY_AS_LATE 0.8
+/* Host-bound ranks drift apart by up to this much of the time that their GPUs idle. */
+#define JITTER_OF_IDLE (2.0 / 3)
 
 enum {
-    ENOUGH_STEPS = 3,
     LONGEST_COST = 60 /* bits */
 };
 
@@ -25,7 +29,8 @@ struct judge {
     struct tr_rank_judgement all,
         settled;                      /* of those: with the rounds that open a cycle, and without */
     struct tr_rank_judgement fine[2]; /* the same of the stretches, if there are few steps */
-    bool is_pipeline;
+    struct tr_design design;
+    double *most_costs; /* for each rank that is late again and again, as in its record */
     struct tr_straggling *result;
 };
 
@@ -36,15 +41,14 @@ static int64_t whole(double time) {
 static void add_waits(struct judge *judge) {
     const struct tr_rank_set *job = judge->job;
     struct tr_rank_wait *waits = judge->result->waits;
-    size_t messages = 0;
     for (size_t i = 0; i < job->collectives.count; i++) {
         const struct tr_collective *collective = &job->collectives.items[i];
         waits[collective->ranks->rank].leftovers += collective->count == 1;
         if (collective->aligned < 2)
             continue;
         judge->result->collectives += tr_is_comparable(job, collective);
-        messages += collective->best_known->call->kind == TR_SEND_RECV;
         waits[collective->last->rank].times_last++;
+        waits[collective->last->rank].times_proven_last += tr_last_is_proven(job, collective);
         for (const struct tr_participant *one = collective->ranks;
              one < collective->ranks + collective->count; one++) {
             if (!tr_is_aligned(job, one) || !tr_call_can_wait(one->call))
@@ -55,39 +59,25 @@ static void add_waits(struct judge *judge) {
                        INT64_C(1) << LONGEST_COST);
         }
     }
-    judge->is_pipeline = 2 * messages > judge->result->collectives;
 }
 
-static enum tr_spending most_of(const double *extra) {
-    enum tr_spending most =
-        extra[TR_SPENT_WORKING] > extra[TR_SPENT_ON_HOST] ? TR_SPENT_WORKING : TR_SPENT_ON_HOST;
-    return extra[TR_SPENT_ON_INPUT] > extra[most] ? TR_SPENT_ON_INPUT : most;
-}
-
-/* A pipeline's stages wait by design, and some of them in the host's calls. */
-static bool is_by_design(const struct judge *judge, const double *extra, double lateness) {
-    enum tr_spending spending = most_of(extra);
-    return judge->is_pipeline && (spending == TR_SPENT_ON_HOST || extra[spending] < lateness / 2);
-}
-
-/* While a pipeline fills, its first stage is ahead in work without having more of it. */
-static bool is_only_ahead(const struct judge *judge, const struct tr_rank_judgement *judgement,
-                          uint32_t rank) {
-    const struct tr_rank *ranks = judge->job->ranks;
-    const struct tr_record *record = &judgement->records[rank];
-    return judge->is_pipeline && most_of(record->extra) == TR_SPENT_WORKING &&
-           (double)(tr_work_time(&ranks[rank]) - tr_work_time(&ranks[judgement->median_rank])) <
-               record->lateness * (double)record->rounds / 2;
+static void note_doubt(const struct judge *judge, struct tr_doubt doubt) {
+    if (doubt.time > judge->result->doubt.time)
+        judge->result->doubt = doubt;
 }
 
 static bool add_recurring(struct judge *judge, const struct tr_rank_judgement *judgement,
                           const struct tr_rounds *table, uint32_t rank) {
     const struct tr_record *record = &judgement->records[rank];
-    enum tr_spending spending = most_of(record->extra);
+    enum tr_spending spending = tr_spending_of(record);
     double extra = record->extra[spending];
-    if (is_by_design(judge, record->extra, record->lateness) ||
-        is_only_ahead(judge, judgement, rank))
+    if (tr_is_late_by_design(&judge->design, judgement, rank)) {
+        if (spending != TR_SPENT_WORKING && extra >= record->lateness / 2)
+            note_doubt(judge, (struct tr_doubt){TR_IDLE_STAGE, rank,
+                                                whole(extra * (double)table->rounds.count)});
         return true;
+    }
+    judge->most_costs[rank] = record->most_cost;
     struct tr_slowdown slowdown;
     if (!tr_compare_kernel_runs(&judge->job->ranks[rank].profile,
                                 &judge->job->ranks[judgement->median_rank].profile, &slowdown))
@@ -99,6 +89,7 @@ static bool add_recurring(struct judge *judge, const struct tr_rank_judgement *j
                  : slowdown.lost * record->work > extra / 2 ? TR_SLOWER_GPU
                                                             : TR_MORE_WORK,
         .slowdown = slowdown.lost < 1 ? slowdown.lost / (1 - slowdown.lost) : 0,
+        .is_in_copies = slowdown.lost_in_copies > slowdown.lost / 2,
         .has_shapes = slowdown.shaped > 0.5};
     double cost = 0, rounds = 0;
     for (size_t i = 0; i < table->rounds.count; i++) {
@@ -107,7 +98,7 @@ static bool add_recurring(struct judge *judge, const struct tr_rank_judgement *j
         bool was_judged =
             judgement->rounds == table->rounds.count || !table->rounds.items[i].opens_cycle;
         cost += !standing->is_known ? 0
-                : was_judged        ? standing->cost
+                : was_judged        ? fmin(standing->cost, record->most_cost)
                                     : fmin(standing->cost, record->lateness);
         rounds += standing->is_known;
     }
@@ -130,7 +121,10 @@ static bool find_recurring(struct judge *judge) {
         while (i < TR_COUNT(judgements) &&
                !(judgements[i]->records && judgements[i]->records[rank].stands_out))
             i++;
-        if (i < TR_COUNT(judgements) &&
+        /* The stretches of one step all show that step's batch. */
+        bool is_once =
+            i >= 2 && judge->steps.rounds.count == 2 && judge->all.records[rank].times_late < 2;
+        if (i < TR_COUNT(judgements) && !is_once &&
             !add_recurring(judge, judgements[i], i < 2 ? judge->rounds : &judge->stretches, rank))
             return false;
     }
@@ -195,12 +189,34 @@ static bool find_late_starts(struct judge *judge, const bool *recurs) {
     return true;
 }
 
+/* Where every GPU waits for its host, the ranks drift apart and catch up for free. */
+static bool is_jitter_of_hosts(const struct judge *judge) {
+    const struct tr_rank_profile *usual = &judge->job->ranks[judge->all.median_rank].profile;
+    double idle = 0, behind = 0, rounds = (double)judge->rounds->rounds.count;
+    for (enum tr_cause cause = 0; cause < TR_CAUSES; cause++)
+        idle += tr_limit_of_cause(cause) == TR_LIMIT_HOST ? (double)usual->causes[cause] : 0;
+    for (size_t i = 0; i < judge->rounds->rounds.count; i++) {
+        const struct tr_standing *latest = NULL;
+        for (size_t rank = 0; rank < judge->job->count; rank++) {
+            const struct tr_standing *standing = tr_standing_in(judge->rounds, i, rank);
+            latest = standing->is_known && (!latest || standing->lateness > latest->lateness)
+                         ? standing
+                         : latest;
+        }
+        if (latest && tr_most_of(latest->extra) != TR_SPENT_ON_HOST)
+            return false;
+        behind += latest ? latest->lateness / rounds : 0;
+    }
+    return usual->wall && behind / judge->all.length < JITTER_OF_IDLE * idle / (double)usual->wall;
+}
+
 static bool takes_turns(const struct judge *judge) {
     const struct tr_rank_judgement *all = &judge->all;
     size_t most = 0;
     for (size_t rank = 0; rank < judge->job->count; rank++)
         most = TR_MAX(most, all->records[rank].times_standing_out);
-    return !judge->is_pipeline && all->rounds_standing_out >= ENOUGH_STEPS &&
+    return !judge->design.is_pipeline && !is_jitter_of_hosts(judge) &&
+           all->rounds_standing_out >= TR_ENOUGH_STEPS &&
            2 * all->rounds_standing_out >= all->rounds && 3 * most <= 2 * all->rounds_standing_out;
 }
 
@@ -213,9 +229,14 @@ static double saving_in(const struct judge *judge, size_t round, const bool *rec
         bool is_named = recurs[rank] || judge->result->pattern == TR_ROTATING ||
                         (starts_late[rank] && judge->rounds->rounds.items[round].opens_cycle);
         double *latest = is_named ? &named : &others;
-        *latest = standing->is_known ? fmax(*latest, standing->cost) : *latest;
+        double cost = recurs[rank] ? fmin(standing->cost, judge->most_costs[rank]) : standing->cost;
+        *latest = standing->is_known ? fmax(*latest, cost) : *latest;
     }
-    return fmin(fmax(named - others, 0), judge->rounds->rounds.items[round].length);
+    /* The step of a rank that started late does not hold the wait for it. */
+    const struct tr_round *own = &judge->rounds->rounds.items[round];
+    bool is_start =
+        judge->result->pattern == TR_ONE_LATE_START && own->step && judge->settled.rounds;
+    return fmax(fmin(named - others, own->length - (is_start ? judge->settled.length : 0)), 0);
 }
 
 static bool walk_rounds(struct judge *judge, const bool *recurs, const bool *starts_late) {
@@ -229,16 +250,17 @@ static bool walk_rounds(struct judge *judge, const bool *recurs, const bool *sta
                                           ? (struct tr_standing){0}
                                           : *tr_standing_in(judge->rounds, i, slowest.rank);
         const struct tr_rank_step *step = judge->rounds->rounds.items[i].step;
-        slowest.stands_out &= !is_by_design(judge, standing.extra, standing.lateness);
+        slowest.stands_out &=
+            !tr_is_round_by_design(&judge->design, standing.extra, standing.lateness);
         for (size_t k = 0; k < TR_SPENDINGS; k++)
             extra[k] += standing.extra[k];
         saving += saving_in(judge, i, recurs, starts_late);
         done = !step ||
                TR_PUSH(&result->steps,
                        ((struct tr_slowest_rank){step, slowest.rank, whole(standing.lateness),
-                                                 most_of(standing.extra), slowest.stands_out}));
+                                                 tr_most_of(standing.extra), slowest.stands_out}));
     }
-    result->rotating_in = most_of(extra);
+    result->rotating_in = tr_most_of(extra);
     result->length = whole(judge->all.length * (double)judge->all.rounds);
     result->saving = TR_MIN(whole(saving), result->length);
     free(scratch);
@@ -270,10 +292,20 @@ static void weigh_evidence(const struct judge *judge) {
             2 * record->times_slowest > judge->settled.rounds)
             *resolution = fmax(*resolution, 2 * record->lateness / judge->settled.length);
     }
+    for (uint32_t rank = 0; !judge->design.is_pipeline && rank < judge->job->count; rank++) {
+        double time = judge->all.records[rank].passed_on;
+        if (time >= fmax(judge->all.threshold, LEAST_LATE_START * judge->all.length))
+            note_doubt(judge, (struct tr_doubt){TR_WAITS_FOR_MISSING, rank,
+                                                whole(time * (double)judge->all.rounds)});
+    }
+    judge->result->is_spread_steady =
+        judge->settled.is_spread_steady &&
+        judge->settled.threshold > COARSEST_RESOLUTION * judge->settled.length;
     enum tr_late_pattern pattern = judge->result->pattern;
-    judge->result->has_enough_evidence = pattern == TR_PERSISTENT || pattern == TR_ROTATING ||
-                                         (judge->all.rounds >= ENOUGH_STEPS && *resolution > 0 &&
-                                          *resolution <= COARSEST_RESOLUTION);
+    judge->result->has_enough_evidence =
+        pattern == TR_PERSISTENT || pattern == TR_ROTATING ||
+        (judge->all.rounds >= TR_ENOUGH_STEPS && !judge->result->doubt.kind && *resolution > 0 &&
+         *resolution <= COARSEST_RESOLUTION);
 }
 
 static bool name_stragglers(struct judge *judge) {
@@ -284,7 +316,7 @@ static bool name_stragglers(struct judge *judge) {
     for (size_t i = 0; done && i < recurring; i++)
         recurs[result->stragglers.items[i].rank] = true;
     bool rotates = done && !recurring && takes_turns(judge);
-    done = done && (rotates || judge->is_pipeline || find_late_starts(judge, recurs));
+    done = done && (rotates || judge->design.is_pipeline || find_late_starts(judge, recurs));
     for (size_t i = recurring; done && i < result->stragglers.count; i++)
         recurs[judge->job->count + result->stragglers.items[i].rank] = true;
     result->pattern = recurring                  ? TR_PERSISTENT
@@ -304,31 +336,35 @@ static bool run_tests(struct judge *judge) {
         !tr_cut_out_starts(job, &judge->starts) || !tr_find_standings(job, &judge->starts))
         return false;
     size_t steps = judge->steps.rounds.count;
-    if (steps < ENOUGH_STEPS &&
+    if (steps < TR_ENOUGH_STEPS &&
         !(tr_cut_evenly(job, &judge->stretches) && tr_find_standings(job, &judge->stretches)))
         return false;
     judge->rounds = steps ? &judge->steps : &judge->stretches;
     return tr_judge_rounds(judge->rounds, false, &judge->all) &&
            tr_judge_rounds(judge->rounds, true, &judge->settled) &&
-           (steps >= ENOUGH_STEPS || tr_judge_work(judge->rounds, &judge->all)) &&
-           (!steps || steps >= ENOUGH_STEPS ||
+           (steps >= TR_ENOUGH_STEPS || tr_judge_work(judge->rounds, &judge->all)) &&
+           (!steps || steps >= TR_ENOUGH_STEPS ||
             (tr_judge_rounds(&judge->stretches, false, &judge->fine[false]) &&
              tr_judge_rounds(&judge->stretches, true, &judge->fine[true])));
 }
 
 bool tr_find_stragglers(const struct tr_rank_set *job, struct tr_straggling *result) {
     *result = (struct tr_straggling){.waits = tr_array_new(job->count, sizeof *result->waits)};
-    struct judge judge = {.job = job, .result = result};
+    struct judge judge = {.job = job, .design.job = job, .result = result};
     if (!result->waits)
         return false;
     add_waits(&judge);
+    judge.most_costs = tr_array_new(job->count, sizeof *judge.most_costs);
     bool done = !result->collectives ||
-                (run_tests(&judge) && name_stragglers(&judge) && tr_find_excesses(job, result));
+                (judge.most_costs && tr_find_design(&judge.design) && run_tests(&judge) &&
+                 name_stragglers(&judge) && tr_find_excesses(job, result));
+    result->is_pipeline = judge.design.is_pipeline;
     tr_rounds_free(&judge.steps);
     tr_rounds_free(&judge.stretches);
     tr_rounds_free(&judge.starts);
-    void *blocks[] = {judge.all.records, judge.settled.records, judge.fine[false].records,
-                      judge.fine[true].records};
+    void *blocks[] = {judge.all.records,         judge.settled.records,
+                      judge.fine[false].records, judge.fine[true].records,
+                      judge.design.stages.items, judge.most_costs};
     for (size_t i = 0; i < TR_COUNT(blocks); i++)
         free(blocks[i]);
     return done;
