@@ -1,26 +1,6 @@
 /* Finds which calls of different ranks are one collective. */
-#include "messages.h"
-#include "order.h"
-#include "tracer/analysis/rank_set.h"
+#include "matcher.h"
 #include "tracer/base/sort.h"
-
-struct entry {
-    uint32_t group, rank;
-    struct tr_call *call;
-    enum tr_comm_kind kind; /* as recorded */
-    bool lacks_peer;        /* it is or may be a message, and nothing says with whom */
-};
-
-struct matcher {
-    struct tr_rank_set *job;
-    struct tr_pool texts, groups, sequences;
-    tr_indexes group_sizes;
-    TR_VEC(struct entry) sequenced; /* the first with each id in `sequences`, less 1 */
-    TR_VEC(struct entry) entries;
-    struct tr_rough_clock *clocks;
-    tr_beats theirs, mine;
-    bool knows_stages; /* messages were paired first, and gave the families of clocks */
-};
 
 /* The peer's number, or -1. Without a record, it is known only in a group of two. */
 static int64_t peer_of(const struct tr_rank_set *job, size_t place, const struct tr_call *call) {
@@ -32,7 +12,7 @@ static int64_t peer_of(const struct tr_rank_set *job, size_t place, const struct
 }
 
 /* Messages are matched in order for each sender and receiver. */
-static bool add_entry(struct matcher *matcher, uint32_t place, struct tr_call *call) {
+static bool add_entry(struct tr_matcher *matcher, uint32_t place, struct tr_call *call) {
     const struct tr_rank *rank = &matcher->job->ranks[place];
     int64_t key[] = {tr_pool_intern(&matcher->texts, tr_pool_text(&rank->texts, call->group)),
                      tr_pool_intern(&matcher->texts, tr_pool_text(&rank->texts, call->members)),
@@ -55,12 +35,12 @@ static bool add_entry(struct matcher *matcher, uint32_t place, struct tr_call *c
     matcher->group_sizes.items[id - 1] +=
         tr_ends_together(call->kind) && !is_message && !lacks_peer;
     return TR_PUSH(&matcher->entries,
-                   ((struct entry){id - 1, place, call, call->kind, lacks_peer}));
+                   ((struct tr_listed_call){id - 1, place, call, call->kind, lacks_peer}));
 }
 
 /* The largest group goes first, since its offsets guide the others. */
 static int by_group_rank_and_end(const void *a, const void *b, void *sizes) {
-    const struct entry *x = a, *y = b;
+    const struct tr_listed_call *x = a, *y = b;
     int order = TR_ORDER(((uint32_t *)sizes)[y->group], ((uint32_t *)sizes)[x->group]);
     order = order ? order : TR_ORDER(x->group, y->group);
     order = order ? order : TR_ORDER(x->rank, y->rank);
@@ -68,7 +48,7 @@ static int by_group_rank_and_end(const void *a, const void *b, void *sizes) {
     return order ? order : TR_ORDER(x->call, y->call);
 }
 
-static uint32_t new_collective(struct matcher *matcher, bool by_sequence) {
+uint32_t tr_new_collective(struct tr_matcher *matcher, bool by_sequence) {
     struct tr_rank_set *job = matcher->job;
     return TR_PUSH(&job->collectives, (struct tr_collective){.by_sequence = by_sequence})
                ? (uint32_t)job->collectives.count - 1
@@ -81,7 +61,7 @@ static int by_end(const void *a, const void *b, void *unused) {
     return x->end != y->end ? TR_ORDER(x->end, y->end) : TR_ORDER(x->id, y->id);
 }
 
-static void join_families(struct matcher *matcher, uint32_t first, uint32_t other, int64_t offset) {
+void tr_join_families(struct tr_matcher *matcher, uint32_t first, uint32_t other, int64_t offset) {
     struct tr_rough_clock *clocks = matcher->clocks, old = clocks[other];
     int64_t change = clocks[first].shift + offset - old.shift;
     for (size_t i = 0; old.family != clocks[first].family && i < matcher->job->count; i++) {
@@ -92,7 +72,8 @@ static void join_families(struct matcher *matcher, uint32_t first, uint32_t othe
 }
 
 /* Several kernels of one call have one number, and are told apart by their order. */
-static bool match_by_sequence(struct matcher *matcher, const struct entry *entries, size_t count) {
+static bool match_by_sequence(struct tr_matcher *matcher, const struct tr_listed_call *entries,
+                              size_t count) {
     for (size_t i = 0, nth = 0; i < count; i++) {
         struct tr_call *call = entries[i].call;
         nth = i && entries[i - 1].rank == entries[i].rank &&
@@ -102,25 +83,25 @@ static bool match_by_sequence(struct matcher *matcher, const struct entry *entri
         int64_t key[] = {entries[i].group, call->sequence, call->kind, (int64_t)nth};
         uint32_t id = tr_pool_intern_key(&matcher->sequences, key, sizeof key);
         if (!id || (id > matcher->sequenced.count &&
-                    ((call->collective = new_collective(matcher, true)) == TR_NONE ||
+                    ((call->collective = tr_new_collective(matcher, true)) == TR_NONE ||
                      !TR_PUSH(&matcher->sequenced, entries[i]))))
             return false;
-        const struct entry *first = &matcher->sequenced.items[id - 1];
+        const struct tr_listed_call *first = &matcher->sequenced.items[id - 1];
         call->collective = first->call->collective;
         if (tr_ends_together(call->kind))
-            join_families(matcher, first->rank, entries[i].rank, first->call->end - call->end);
+            tr_join_families(matcher, first->rank, entries[i].rank, first->call->end - call->end);
     }
     return true;
 }
 
-static bool lacks_group(const struct entry *entry) {
+static bool lacks_group(const struct tr_listed_call *entry) {
     const struct tr_call *call = entry->call;
     return !call->group && !call->members && call->group_size <= 0;
 }
 
 /* `theirs` is on the clock of the rank `first`, and gains what only this rank has. */
-static bool match_rank(struct matcher *matcher, uint32_t first, const struct entry *entries,
-                       size_t count) {
+static bool match_rank(struct tr_matcher *matcher, uint32_t first,
+                       const struct tr_listed_call *entries, size_t count) {
     const struct tr_rank *rank = &matcher->job->ranks[entries->rank],
                          *lead = &matcher->job->ranks[first];
     struct tr_rough_clock own = matcher->clocks[entries->rank];
@@ -151,12 +132,12 @@ static bool match_rank(struct matcher *matcher, uint32_t first, const struct ent
             entries[i].call->collective = partner->id;
             partner->kind = partner->kind ? partner->kind : beat.kind;
             if (tr_ends_together(beat.kind))
-                join_families(matcher, first, entries->rank, pairing.offsets[i]);
+                tr_join_families(matcher, first, entries->rank, pairing.offsets[i]);
             continue;
         }
         beat.start += tr_within_range(pairing.offsets[i]);
         beat.end += tr_within_range(pairing.offsets[i]);
-        entries[i].call->collective = beat.id = new_collective(matcher, false);
+        entries[i].call->collective = beat.id = tr_new_collective(matcher, false);
         done = beat.id != TR_NONE && ((known && !pairing.count && !pairing.may_be_strangers) ||
                                       TR_PUSH(&matcher->theirs, beat));
     }
@@ -167,16 +148,10 @@ static bool match_rank(struct matcher *matcher, uint32_t first, const struct ent
     return done;
 }
 
-static size_t run_of_rank(const struct entry *entries, size_t count, size_t from) {
-    size_t to = from;
-    while (to < count && entries[to].rank == entries[from].rank)
-        to++;
-    return to - from;
-}
-
 /* The rank with the most calls leads, so that one that lost most of them misleads nobody. In a
  * pipeline the first leads, so that each rank finds its own stage or a neighbour before it. */
-static bool match_group(struct matcher *matcher, const struct entry *entries, size_t count) {
+bool tr_match_group(struct tr_matcher *matcher, const struct tr_listed_call *entries,
+                    size_t count) {
     size_t lead = 0, most = 0;
     bool numbered = true, keeps_first = matcher->knows_stages && lacks_group(entries);
     for (size_t i = 0; i < count; i++)
@@ -184,112 +159,29 @@ static bool match_group(struct matcher *matcher, const struct entry *entries, si
     if (numbered)
         return match_by_sequence(matcher, entries, count);
     for (size_t from = 0, run; from < count && !(from && keeps_first); from += run) {
-        run = run_of_rank(entries, count, from);
+        run = tr_run_of_rank(entries, count, from);
         lead = run > most ? from : lead;
         most = TR_MAX(most, run);
     }
     matcher->theirs.count = 0;
     bool done = match_rank(matcher, entries[lead].rank, entries + lead, most);
     for (size_t from = 0, run; done && from < count; from += run) {
-        run = run_of_rank(entries, count, from);
+        run = tr_run_of_rank(entries, count, from);
         done = from == lead || match_rank(matcher, entries[lead].rank, entries + from, run);
     }
     return done;
 }
 
-/* One group's calls, by rank. */
-struct stage_list {
-    struct tr_call **calls;
-    TR_VEC(struct tr_stage) stages;
-};
-
-static bool list_stages(const struct matcher *matcher, const struct entry *entries, size_t count,
-                        struct stage_list *list) {
-    bool done = (list->calls = tr_array_new(count, sizeof(struct tr_call *))) != NULL;
-    for (size_t i = 0; done && i < count; i++)
-        list->calls[i] = entries[i].call;
-    for (size_t from = 0, run; done && from < count; from += run) {
-        uint32_t rank = entries[from].rank;
-        run = run_of_rank(entries, count, from);
-        done = TR_PUSH(&list->stages,
-                       ((struct tr_stage){&matcher->job->ranks[rank], matcher->clocks[rank],
-                                          list->calls + from, run}));
-    }
-    return done;
-}
-
-static bool add_leftovers(struct matcher *matcher, const struct entry *entries, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        struct tr_call *call = entries[i].call;
-        if (call->collective == TR_NONE &&
-            (call->collective = new_collective(matcher, false)) == TR_NONE)
-            return false;
-    }
-    return true;
-}
-
-static bool match_without_peers(struct matcher *matcher, const struct entry *entries,
-                                size_t count) {
-    struct stage_list list = {0};
-    bool done = list_stages(matcher, entries, count, &list) &&
-                (tr_all_take_part(list.stages.items, list.stages.count)
-                     ? match_group(matcher, entries, count)
-                     : tr_pair_messages(matcher->job, list.stages.items, list.stages.count)) &&
-                add_leftovers(matcher, entries, count);
-    free(list.calls);
-    free(list.stages.items);
-    return done;
-}
-
-/* The pairs are the job's only collectives so far. Later ones go first, as a start is often odd. */
-static bool join_by_messages(struct matcher *matcher, const struct entry *entries, size_t count) {
-    uint32_t *other_sides = tr_indexes_new(matcher->job->collectives.count);
-    for (uint32_t i = (uint32_t)count; other_sides && i--;) {
-        if (entries[i].call->collective == TR_NONE)
-            continue;
-        uint32_t *other = &other_sides[entries[i].call->collective];
-        if (*other != TR_NONE)
-            join_families(matcher, entries[i].rank, entries[*other].rank,
-                          entries[i].call->end - entries[*other].call->end);
-        *other = i;
-    }
-    bool done = other_sides != NULL;
-    free(other_sides);
-    return done;
-}
-
-/* Collectives that come with each micro-batch are those of one stage. If they record no group, they
- * would be matched across stages, at an offset that is not there. So the messages set the clocks
- * first, if three quarters of them can be paired without help. */
-static bool try_messages_first(struct matcher *matcher, const struct entry *entries, size_t count) {
-    struct stage_list list = {0};
-    bool done = list_stages(matcher, entries, count, &list) &&
-                (tr_all_take_part(list.stages.items, list.stages.count) ||
-                 tr_pair_messages(matcher->job, list.stages.items, list.stages.count));
-    free(list.calls);
-    free(list.stages.items);
-    matcher->knows_stages = 8 * matcher->job->collectives.count >= 3 * count;
-    if (matcher->knows_stages)
-        return done && join_by_messages(matcher, entries, count) &&
-               add_leftovers(matcher, entries, count);
-    matcher->job->collectives.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        entries[i].call->collective = TR_NONE;
-        entries[i].call->kind = entries[i].kind;
-    }
-    return done;
-}
-
-static size_t end_of_group(const struct matcher *matcher, size_t from) {
-    const struct entry *entries = matcher->entries.items;
+static size_t end_of_group(const struct tr_matcher *matcher, size_t from) {
+    const struct tr_listed_call *entries = matcher->entries.items;
     size_t to = from;
     while (to < matcher->entries.count && entries[to].group == entries[from].group)
         to++;
     return to;
 }
 
-static bool match_groups(struct matcher *matcher) {
-    const struct entry *entries = matcher->entries.items;
+static bool match_groups(struct tr_matcher *matcher) {
+    const struct tr_listed_call *entries = matcher->entries.items;
     size_t count = matcher->entries.count, ungrouped = 0, messages = 0;
     for (size_t i = 0; i < count; i++)
         ungrouped +=
@@ -297,14 +189,14 @@ static bool match_groups(struct matcher *matcher) {
     while (messages < count && !(entries[messages].lacks_peer && lacks_group(&entries[messages])))
         messages++;
     size_t sides = end_of_group(matcher, messages) - messages;
-    bool done =
-        !sides || 4 * ungrouped < sides || try_messages_first(matcher, entries + messages, sides);
+    bool done = !sides || 4 * ungrouped < sides ||
+                tr_try_messages_first(matcher, entries + messages, sides);
     for (size_t from = 0, to; done && from < count; from = to) {
         to = end_of_group(matcher, from);
         if (from != messages || !matcher->knows_stages)
             done = entries[from].lacks_peer
-                       ? match_without_peers(matcher, entries + from, to - from)
-                       : match_group(matcher, entries + from, to - from);
+                       ? tr_match_without_peers(matcher, entries + from, to - from)
+                       : tr_match_group(matcher, entries + from, to - from);
     }
     return done;
 }
@@ -336,8 +228,8 @@ static bool list_participants(struct tr_rank_set *job, size_t calls) {
 }
 
 bool tr_match_collectives(struct tr_rank_set *job) {
-    struct matcher matcher = {.job = job,
-                              .clocks = tr_array_new(job->count, sizeof *matcher.clocks)};
+    struct tr_matcher matcher = {.job = job,
+                                 .clocks = tr_array_new(job->count, sizeof *matcher.clocks)};
     bool done = matcher.clocks != NULL;
     for (uint32_t rank = 0; done && rank < job->count; rank++) {
         matcher.clocks[rank].family = rank;

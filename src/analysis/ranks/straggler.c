@@ -1,44 +1,15 @@
 /* Names the stragglers, their causes and the pattern. */
-#include "by_design.h"
 #include "excesses.h"
+#include "judge.h"
 #include "kernel_runs.h"
-#include "standing_out.h"
-#include "tracer/analysis/cause_list.h"
 #include "tracer/analysis/skew.h"
 #include "tracer/base/sort.h"
 
-#include <math.h>
-
 /* Shares of a step, or of the capture if it has none. */
-#define LEAST_LATE_START 0.05
-#define LEAST_LONE_LATE_START 0.10 /* where nothing shows the noise */
+#define LEAST_PASSED_ON 0.05
 #define COARSEST_RESOLUTION 0.10
-/* Ranks that start nearly as late as the last are named with it. */
-#define NEARLY_AS_LATE 0.8
-/* Host-bound ranks drift apart by up to this much of the time that their GPUs idle. */
-#define JITTER_OF_IDLE (2.0 / 3)
 
-enum {
-    LONGEST_COST = 60 /* bits */
-};
-
-struct judge {
-    const struct tr_rank_set *job;
-    struct tr_rounds steps, stretches, starts;
-    const struct tr_rounds *rounds; /* the steps, or else the stretches */
-    struct tr_rank_judgement all,
-        settled;                      /* of those: with the rounds that open a cycle, and without */
-    struct tr_rank_judgement fine[2]; /* the same of the stretches, if there are few steps */
-    struct tr_design design;
-    double *most_costs; /* for each rank that is late again and again, as in its record */
-    struct tr_straggling *result;
-};
-
-static int64_t whole(double time) {
-    return llround(fmax(fmin(time, ldexp(1, LONGEST_COST)), -ldexp(1, LONGEST_COST)));
-}
-
-static void add_waits(struct judge *judge) {
+static void add_waits(struct tr_rank_judge *judge) {
     const struct tr_rank_set *job = judge->job;
     struct tr_rank_wait *waits = judge->result->waits;
     for (size_t i = 0; i < job->collectives.count; i++) {
@@ -56,25 +27,26 @@ static void add_waits(struct judge *judge) {
             waits[one->rank].collectives++;
             waits[one->rank].time =
                 TR_MIN(waits[one->rank].time + (tr_time_in_call(one->call) - collective->transfer),
-                       INT64_C(1) << LONGEST_COST);
+                       INT64_C(1) << TR_LONGEST_COST);
         }
     }
 }
 
-static void note_doubt(const struct judge *judge, struct tr_doubt doubt) {
+static void note_doubt(const struct tr_rank_judge *judge, struct tr_doubt doubt) {
     if (doubt.time > judge->result->doubt.time)
         judge->result->doubt = doubt;
 }
 
-static bool add_recurring(struct judge *judge, const struct tr_rank_judgement *judgement,
+static bool add_recurring(struct tr_rank_judge *judge, const struct tr_rank_judgement *judgement,
                           const struct tr_rounds *table, uint32_t rank) {
     const struct tr_record *record = &judgement->records[rank];
     enum tr_spending spending = tr_spending_of(record);
     double extra = record->extra[spending];
     if (tr_is_late_by_design(&judge->design, judgement, rank)) {
         if (spending != TR_SPENT_WORKING && extra >= record->lateness / 2)
-            note_doubt(judge, (struct tr_doubt){TR_IDLE_STAGE, rank,
-                                                whole(extra * (double)table->rounds.count)});
+            note_doubt(judge,
+                       (struct tr_doubt){TR_IDLE_STAGE, rank,
+                                         tr_whole_time(extra * (double)table->rounds.count)});
         return true;
     }
     judge->most_costs[rank] = record->most_cost;
@@ -108,12 +80,12 @@ static bool add_recurring(struct judge *judge, const struct tr_rank_judgement *j
         straggler.times_late +=
             standing->is_known && standing->lateness > cost / (double)judge->steps.rounds.count / 4;
     }
-    straggler.cost = whole(fmax(cost, 0));
-    straggler.explained = whole(extra * rounds);
+    straggler.cost = tr_whole_time(fmax(cost, 0));
+    straggler.explained = tr_whole_time(extra * rounds);
     return TR_PUSH(&judge->result->stragglers, straggler);
 }
 
-static bool find_recurring(struct judge *judge) {
+static bool find_recurring(struct tr_rank_judge *judge) {
     const struct tr_rank_judgement *judgements[] = {&judge->settled, &judge->all,
                                                     &judge->fine[true], &judge->fine[false]};
     for (uint32_t rank = 0; rank < judge->job->count; rank++) {
@@ -131,97 +103,8 @@ static bool find_recurring(struct judge *judge) {
     return true;
 }
 
-/* The most that any rank is late in a later round, beyond its own habit. */
-static double largest_hiccup(const struct tr_rounds *table,
-                             const struct tr_rank_judgement *settled) {
-    double largest = 0;
-    for (size_t i = 0; i < table->rounds.count; i++) {
-        for (size_t rank = 0; !table->rounds.items[i].opens_cycle && rank < table->ranks; rank++) {
-            const struct tr_standing *standing = tr_standing_in(table, i, rank);
-            largest = standing->is_known
-                          ? fmax(largest, standing->lateness - settled->records[rank].lateness)
-                          : largest;
-        }
-    }
-    return largest;
-}
-
-/* Where compute hides the first waits, a late start shows only at the end of the step. */
-static double late_start_of(const struct judge *judge, uint32_t rank) {
-    double arrival = 0, cost = 0;
-    for (size_t i = 0; i < judge->starts.rounds.count; i++) {
-        const struct tr_standing *standing = tr_standing_in(&judge->starts, i, rank);
-        arrival += standing->is_known ? fmax(standing->later_arrival, 0) : 0;
-    }
-    for (size_t i = 0; i < judge->rounds->rounds.count; i++) {
-        const struct tr_standing *standing = tr_standing_in(judge->rounds, i, rank);
-        if (standing->is_known &&
-            (judge->rounds->rounds.items[i].opens_cycle || !judge->steps.rounds.count))
-            cost += standing->lateness;
-    }
-    return fmin(arrival, cost);
-}
-
-static bool find_late_starts(struct judge *judge, const bool *recurs) {
-    bool has_steps = judge->steps.rounds.count > 0,
-         is_fine = judge->fine[true].records && judge->settled.rounds < 2;
-    const struct tr_rank_judgement *noise = is_fine ? &judge->fine[true] : &judge->settled;
-    double length = has_steps ? judge->all.length : judge->all.length * (double)judge->all.rounds,
-           latest = 0;
-    double least =
-        fmax((noise->rounds > 1 ? LEAST_LATE_START : LEAST_LONE_LATE_START) * length,
-             fmax(noise->single_threshold,
-                  2 * largest_hiccup(is_fine ? &judge->stretches : judge->rounds, noise)));
-    for (uint32_t rank = 0; rank < judge->job->count; rank++)
-        latest = fmax(latest, recurs[rank] ? 0 : late_start_of(judge, rank));
-    for (uint32_t rank = 0; rank < judge->job->count; rank++) {
-        double lateness = recurs[rank] ? 0 : late_start_of(judge, rank);
-        /* A rank that is about as late afterwards did not just start late. */
-        if (lateness > fmax(least, NEARLY_AS_LATE * latest) &&
-            lateness > 2 * noise->records[rank].lateness &&
-            !TR_PUSH(&judge->result->stragglers,
-                     ((struct tr_straggler){.rank = rank,
-                                            .cause = TR_LATE_START,
-                                            .cost = whole(lateness),
-                                            .explained = whole(lateness)})))
-            return false;
-    }
-    return true;
-}
-
-/* Where every GPU waits for its host, the ranks drift apart and catch up for free. */
-static bool is_jitter_of_hosts(const struct judge *judge) {
-    const struct tr_rank_profile *usual = &judge->job->ranks[judge->all.median_rank].profile;
-    double idle = 0, behind = 0, rounds = (double)judge->rounds->rounds.count;
-    for (enum tr_cause cause = 0; cause < TR_CAUSES; cause++)
-        idle += tr_limit_of_cause(cause) == TR_LIMIT_HOST ? (double)usual->causes[cause] : 0;
-    for (size_t i = 0; i < judge->rounds->rounds.count; i++) {
-        const struct tr_standing *latest = NULL;
-        for (size_t rank = 0; rank < judge->job->count; rank++) {
-            const struct tr_standing *standing = tr_standing_in(judge->rounds, i, rank);
-            latest = standing->is_known && (!latest || standing->lateness > latest->lateness)
-                         ? standing
-                         : latest;
-        }
-        if (latest && tr_most_of(latest->extra) != TR_SPENT_ON_HOST)
-            return false;
-        behind += latest ? latest->lateness / rounds : 0;
-    }
-    return usual->wall && behind / judge->all.length < JITTER_OF_IDLE * idle / (double)usual->wall;
-}
-
-static bool takes_turns(const struct judge *judge) {
-    const struct tr_rank_judgement *all = &judge->all;
-    size_t most = 0;
-    for (size_t rank = 0; rank < judge->job->count; rank++)
-        most = TR_MAX(most, all->records[rank].times_standing_out);
-    return !judge->design.is_pipeline && !is_jitter_of_hosts(judge) &&
-           all->rounds_standing_out >= TR_ENOUGH_STEPS &&
-           2 * all->rounds_standing_out >= all->rounds && 3 * most <= 2 * all->rounds_standing_out;
-}
-
 /* Without its stragglers, a round would end when the latest of the other ranks is done. */
-static double saving_in(const struct judge *judge, size_t round, const bool *recurs,
+static double saving_in(const struct tr_rank_judge *judge, size_t round, const bool *recurs,
                         const bool *starts_late) {
     double named = 0, others = 0;
     for (size_t rank = 0; rank < judge->job->count; rank++) {
@@ -239,7 +122,7 @@ static double saving_in(const struct judge *judge, size_t round, const bool *rec
     return fmax(fmin(named - others, own->length - (is_start ? judge->settled.length : 0)), 0);
 }
 
-static bool walk_rounds(struct judge *judge, const bool *recurs, const bool *starts_late) {
+static bool walk_rounds(struct tr_rank_judge *judge, const bool *recurs, const bool *starts_late) {
     struct tr_straggling *result = judge->result;
     double *scratch = tr_array_new(judge->job->count, sizeof *scratch), saving = 0,
            extra[TR_SPENDINGS] = {0};
@@ -255,14 +138,15 @@ static bool walk_rounds(struct judge *judge, const bool *recurs, const bool *sta
         for (size_t k = 0; k < TR_SPENDINGS; k++)
             extra[k] += standing.extra[k];
         saving += saving_in(judge, i, recurs, starts_late);
-        done = !step ||
-               TR_PUSH(&result->steps,
-                       ((struct tr_slowest_rank){step, slowest.rank, whole(standing.lateness),
-                                                 tr_most_of(standing.extra), slowest.stands_out}));
+        done =
+            !step ||
+            TR_PUSH(&result->steps,
+                    ((struct tr_slowest_rank){step, slowest.rank, tr_whole_time(standing.lateness),
+                                              tr_most_of(standing.extra), slowest.stands_out}));
     }
     result->rotating_in = tr_most_of(extra);
-    result->length = whole(judge->all.length * (double)judge->all.rounds);
-    result->saving = TR_MIN(whole(saving), result->length);
+    result->length = tr_whole_time(judge->all.length * (double)judge->all.rounds);
+    result->saving = TR_MIN(tr_whole_time(saving), result->length);
     free(scratch);
     return done;
 }
@@ -276,7 +160,7 @@ static int worst_first(const void *a, const void *b, void *unused) {
                                 : TR_ORDER(x->rank, y->rank);
 }
 
-static void weigh_evidence(const struct judge *judge) {
+static void weigh_evidence(const struct tr_rank_judge *judge) {
     const struct tr_rank_judgement *judgements[] = {&judge->all, &judge->settled};
     double *resolution = &judge->result->resolution;
     for (size_t i = 0; i < TR_COUNT(judgements); i++) {
@@ -294,9 +178,9 @@ static void weigh_evidence(const struct judge *judge) {
     }
     for (uint32_t rank = 0; !judge->design.is_pipeline && rank < judge->job->count; rank++) {
         double time = judge->all.records[rank].passed_on;
-        if (time >= fmax(judge->all.threshold, LEAST_LATE_START * judge->all.length))
+        if (time >= fmax(judge->all.threshold, LEAST_PASSED_ON * judge->all.length))
             note_doubt(judge, (struct tr_doubt){TR_WAITS_FOR_MISSING, rank,
-                                                whole(time * (double)judge->all.rounds)});
+                                                tr_whole_time(time * (double)judge->all.rounds)});
     }
     judge->result->is_spread_steady =
         judge->settled.is_spread_steady &&
@@ -308,15 +192,15 @@ static void weigh_evidence(const struct judge *judge) {
          *resolution <= COARSEST_RESOLUTION);
 }
 
-static bool name_stragglers(struct judge *judge) {
+static bool name_stragglers(struct tr_rank_judge *judge) {
     struct tr_straggling *result = judge->result;
     bool *recurs = tr_array_new(2 * judge->job->count, sizeof *recurs);
     bool done = recurs && find_recurring(judge);
     size_t recurring = result->stragglers.count;
     for (size_t i = 0; done && i < recurring; i++)
         recurs[result->stragglers.items[i].rank] = true;
-    bool rotates = done && !recurring && takes_turns(judge);
-    done = done && (rotates || judge->design.is_pipeline || find_late_starts(judge, recurs));
+    bool rotates = done && !recurring && tr_takes_turns(judge);
+    done = done && (rotates || judge->design.is_pipeline || tr_find_late_starts(judge, recurs));
     for (size_t i = recurring; done && i < result->stragglers.count; i++)
         recurs[judge->job->count + result->stragglers.items[i].rank] = true;
     result->pattern = recurring                  ? TR_PERSISTENT
@@ -330,7 +214,7 @@ static bool name_stragglers(struct judge *judge) {
     return done;
 }
 
-static bool run_tests(struct judge *judge) {
+static bool run_tests(struct tr_rank_judge *judge) {
     const struct tr_rank_set *job = judge->job;
     if (!tr_cut_at_steps(job, &judge->steps) || !tr_find_standings(job, &judge->steps) ||
         !tr_cut_out_starts(job, &judge->starts) || !tr_find_standings(job, &judge->starts))
@@ -350,7 +234,7 @@ static bool run_tests(struct judge *judge) {
 
 bool tr_find_stragglers(const struct tr_rank_set *job, struct tr_straggling *result) {
     *result = (struct tr_straggling){.waits = tr_array_new(job->count, sizeof *result->waits)};
-    struct judge judge = {.job = job, .design.job = job, .result = result};
+    struct tr_rank_judge judge = {.job = job, .design.job = job, .result = result};
     if (!result->waits)
         return false;
     add_waits(&judge);
