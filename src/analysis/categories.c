@@ -193,6 +193,18 @@ bool tr_work_communicates(const struct tr_study *study, uint8_t *by_name, uint32
            !is_math(remembered(trace, by_name, row->span.name));
 }
 
+uint32_t tr_communicating_op(const struct tr_study *study, uint32_t work) {
+    const struct tr_trace *trace = &study->trace;
+    uint32_t own = study->attribution.links[work].op,
+             op = tr_is_copy(trace, &trace->work.items[work]) ? own : TR_NONE;
+    for (size_t depth = 0; op != TR_NONE && depth < TR_MOST_COMM_ANCESTORS; depth++) {
+        if (tr_comm_role_of(tr_text(trace, trace->ops.items[op].span.name)) != TR_LOCAL)
+            return op;
+        op = op < study->parents.count ? study->parents.items[op] : TR_NONE;
+    }
+    return own;
+}
+
 /* The op knows the purpose, so it comes first; but a collective is one under any op. */
 enum tr_work_category tr_category_of_work(const struct tr_study *study, uint8_t *by_name,
                                           uint32_t work) {

@@ -348,6 +348,20 @@ class Bubbles(TracerTest):
             self.assertEqual(self.stages(events, f"ring{size}"), [])
 
 
+class CopyEngine(TracerTest):
+    def test_copies_below_a_collective_are_one_call_of_it(self):
+        events = [op("symm_mem::_low_contention_all_gather", EPOCH, 80)]
+        for n in 1, 2, 3:
+            events += [op("aten::copy_", EPOCH + 10 * n, 5), launch(n, EPOCH + 10 * n + 1)]
+            name = "Memcpy PtoP (Device -> Device)"
+            events += [kernel(n, EPOCH + 1000 * n, 1000, name, "gpu_memcpy")]
+        report = self.report(events, command="triage")
+        sums = [(row["kind"], row["count"], row["time_us"]) for row in report["collective_summary"]]
+        self.assertEqual(sums, [("all_gather", 1, 3000)])
+        exposed = [(row["kind"], row["exposed_us"]) for row in report["exposed_comm"]]
+        self.assertEqual(exposed, [("all_gather", 3000)])
+
+
 class Filtered(TracerTest):
     def test_compute_that_a_filter_leaves_out_is_told(self):
         """A quarter of each collective runs under compute, which is on stream 7."""

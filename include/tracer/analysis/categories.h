@@ -31,5 +31,8 @@ bool tr_is_copy(const struct tr_trace *trace, const struct tr_work *work);
 enum tr_work_category tr_category_of_work(const struct tr_study *study, uint8_t *by_name,
                                           uint32_t work);
 bool tr_work_communicates(const struct tr_study *study, uint8_t *by_name, uint32_t work);
+/* The op of work that communicates, or TR_NONE. For a copy it is the collective's, even if that
+ * leaves the copy to an `aten::copy_`. */
+uint32_t tr_communicating_op(const struct tr_study *study, uint32_t work);
 
 #endif

@@ -1,5 +1,6 @@
 #include "order.h"
 #include "passes.h"
+#include "tracer/analysis/categories.h"
 
 bool tr_may_be_message(const struct tr_call *call) {
     return call->kind == TR_SEND_RECV || call->may_be_message;
@@ -77,7 +78,7 @@ struct owners {
 /* NULL for work that is part of no call. */
 static struct tr_call *owner_of(const struct owners *owners, uint32_t work) {
     struct tr_call *calls = owners->rank->calls.items;
-    uint32_t op = owners->study->attribution.links[work].op;
+    uint32_t op = tr_communicating_op(owners->study, work);
     if (owners->by_work[work] != TR_NONE)
         return &calls[owners->by_work[work]];
     if (op == TR_NONE || owners->by_op[op] == TR_NONE)
@@ -130,7 +131,7 @@ static bool expose(const struct tr_study *study, const struct tr_timeline *timel
     for (uint32_t i = 0; done && i < rank->calls.count; i++) {
         if (calls[i].work == TR_NONE)
             continue;
-        uint32_t op = study->attribution.links[calls[i].work].op;
+        uint32_t op = tr_communicating_op(study, calls[i].work);
         owners.by_work[calls[i].work] = i;
         if (op != TR_NONE)
             owners.by_op[op] = i;

@@ -20,7 +20,7 @@ bool tr_add_copy_engine_calls(struct tr_lister *lister) {
     bool done = call_of_op != NULL;
     for (int copies = 0; copies < 2; copies++) {
         for (size_t i = 0; done && i < lister->units.count; i++) {
-            uint32_t op = units[i].is_comm ? study->attribution.links[units[i].work].op : TR_NONE;
+            uint32_t op = units[i].is_comm ? tr_communicating_op(study, units[i].work) : TR_NONE;
             if (op == TR_NONE || tr_is_copy_unit(lister, &units[i]) != copies)
                 continue;
             if (!copies || units[i].is_taken) {
