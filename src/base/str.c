@@ -105,6 +105,14 @@ struct tr_str tr_str_take(struct tr_str *text, char separator) {
     return taken;
 }
 
+bool tr_str_contains_any_nocase(struct tr_str text, const char *parts) {
+    for (struct tr_str rest = tr_str_of(parts); rest.size;) {
+        if (tr_str_contains_nocase(text, tr_str_take(&rest, ' ')))
+            return true;
+    }
+    return false;
+}
+
 bool tr_str_is_among(struct tr_str text, const char *words) {
     for (struct tr_str rest = tr_str_of(words); rest.size;) {
         if (tr_str_equal(text, tr_str_take(&rest, ' ')))

@@ -77,6 +77,8 @@ bool tr_str_is_nocase(struct tr_str text, const char *other);
 bool tr_str_starts_with_nocase(struct tr_str text, const char *prefix);
 bool tr_str_is_among_nocase(struct tr_str text, const char *words);
 bool tr_str_contains_nocase(struct tr_str text, struct tr_str part);
+/* Any of the space-separated `parts`. */
+bool tr_str_contains_any_nocase(struct tr_str text, const char *parts);
 /* The first run of digits as a number; false if there is none, or it has over 18 digits. */
 bool tr_str_first_number(struct tr_str text, int64_t *number);
 /* Texts from a trace are valid UTF-8, so this byte can join several into one. */

@@ -1,13 +1,5 @@
 #include "tracer/analysis/op_costs.h"
 
-static bool has_any(struct tr_str kernel, const char *words) {
-    for (struct tr_str rest = tr_str_of(words); rest.size;) {
-        if (tr_str_contains_nocase(kernel, tr_str_take(&rest, ' ')))
-            return true;
-    }
-    return false;
-}
-
 /* As in "CatArrayBatchedCopy<at::native::OpaqueType<2u>, ..." or "CatArrayBatchedCopy<float, ...".
  */
 static unsigned concatenated_size(struct tr_str kernel) {
@@ -26,10 +18,11 @@ static unsigned concatenated_size(struct tr_str kernel) {
 }
 
 static unsigned operand_traits(struct tr_str kernel) {
-    return (has_any(kernel, "e4m3 fp8") ? TR_HAS_FP8 : 0u) |
-           (has_any(kernel, "e2m1 fp4") ? TR_HAS_FP4 : 0u) |
-           (has_any(kernel, "e2m1e2m1 e2m1mxe2m1 fp4xmxfp4") ? TR_HAS_ONLY_FP4 : 0u) |
-           (has_any(kernel, "mxfp4 mxe2m1") ? TR_HAS_MX_SCALES : 0u) |
+    return (tr_str_contains_any_nocase(kernel, "e4m3 fp8") ? TR_HAS_FP8 : 0u) |
+           (tr_str_contains_any_nocase(kernel, "e2m1 fp4") ? TR_HAS_FP4 : 0u) |
+           (tr_str_contains_any_nocase(kernel, "e2m1e2m1 e2m1mxe2m1 fp4xmxfp4") ? TR_HAS_ONLY_FP4
+                                                                                : 0u) |
+           (tr_str_contains_any_nocase(kernel, "mxfp4 mxe2m1") ? TR_HAS_MX_SCALES : 0u) |
            (tr_str_starts_with(kernel, "bmm_") ? TR_IS_TRT_LLM : 0u);
 }
 

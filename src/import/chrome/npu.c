@@ -3,14 +3,6 @@
 #include "npu.h"
 #include "tracer/model/processes.h"
 
-static bool has_any(struct tr_str text, const char *parts) {
-    for (struct tr_str rest = tr_str_of(parts); rest.size;) {
-        if (tr_str_contains_nocase(text, tr_str_take(&rest, ' ')))
-            return true;
-    }
-    return false;
-}
-
 /* The runtime names its own tasks in capitals, such as EVENT_RECORD, and their types may say less.
  */
 static bool says(const struct tr_trace *trace, const struct tr_loose_span *task,
@@ -19,8 +11,8 @@ static bool says(const struct tr_trace *trace, const struct tr_loose_span *task,
     bool is_runtime_name = true;
     for (size_t i = 0; is_runtime_name && i < name.size; i++)
         is_runtime_name = name.data[i] < 'a' || name.data[i] > 'z';
-    return has_any(tr_text(trace, task->args.task_type), parts) ||
-           (is_runtime_name && has_any(name, parts));
+    return tr_str_contains_any_nocase(tr_text(trace, task->args.task_type), parts) ||
+           (is_runtime_name && tr_str_contains_any_nocase(name, parts));
 }
 
 static bool is_bookkeeping(const struct tr_trace *trace, const struct tr_loose_span *task) {
@@ -38,7 +30,7 @@ static bool is_collective(const struct tr_part *part, const struct tr_loose_span
 /* Whether it could be a step of a collective. In a graph all tasks share one connection. */
 static bool could_be_hccl(const struct tr_trace *trace, const struct tr_loose_span *task) {
     struct tr_str name = tr_text(trace, task->span.name);
-    return has_any(name, "hcom_ hccl AivKernel AicpuKernel") ||
+    return tr_str_contains_any_nocase(name, "hcom_ hccl AivKernel AicpuKernel") ||
            says(trace, task, "HCCL COMMUNICATION") ||
            (says(trace, task, "DMA") && !says(trace, task, "MEMCPY MEMSET"));
 }
@@ -105,7 +97,7 @@ static void describe_collectives(struct tr_builder *builder) {
             continue;
         comm->name = comm->span.name = kind_in_name(builder, comm->span.name, &comm->group);
         /* For these, the count is one rank's share of a group of unknown size. */
-        if (has_any(tr_text(trace, comm->name), "gather scatter toall"))
+        if (tr_str_contains_any_nocase(tr_text(trace, comm->name), "gather scatter toall"))
             comm->elements_in = -1;
         for (size_t type = 0; type < TR_COUNT(types); type++) {
             if (tr_str_is(tr_text(trace, comm->dtype), types[type][0]))
@@ -187,7 +179,8 @@ static bool store_host_calls(struct tr_builder *builder, const struct tr_loose_s
         int64_t key[] = {tr_process_of(trace, &span), tr_trace_thread(trace, span.thread).tid};
         uint32_t id = tr_pool_find(&tids, (struct tr_str){(const char *)key, sizeof key});
         if (id && id <= threads.count &&
-            has_any(tr_text(trace, span.name), "@aclrtSynchronize @aclrtMalloc @aclrtFree")) {
+            tr_str_contains_any_nocase(tr_text(trace, span.name),
+                                       "@aclrtSynchronize @aclrtMalloc @aclrtFree")) {
             span.thread = threads.items[id - 1];
             tr_add_launch(builder, span);
         }
