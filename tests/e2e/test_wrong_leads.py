@@ -147,7 +147,7 @@ class Pipelines(LeadTest):
                 self.assertEqual({row["group_size"] for row in pairs}, {None})
 
     def draining(self, copies, late=()):
-        """Two stages pass one batch. The second then idles until an all-reduce starts the next step.
+        """Two stages pass one batch. The second then idles until an all-reduce ends the step.
         Ranks in `late` do so for longer still."""
         ranks, size = [[] for _ in range(2 * copies)], 2 * copies
         for step in range(6):
