@@ -135,17 +135,27 @@ void tr_enter_gap(struct tr_gap_walk *walk, uint32_t before, uint32_t after, int
 }
 
 /* gloo runs on threads of its own. Another thread has waited for it if its next move comes as the
- * collective ends, give or take a quarter of the wait. If not, the result is never reached. */
+ * collective ends, or within a quarter of the wait after that. If not, the result is never reached.
+ */
 static struct tr_interval awaited_host_comm(const struct tr_gap_walk *walk,
                                             const struct tr_host_cursor *cursor, int64_t now) {
+    enum {
+        CLOSING_NS = 500000 /* its range may outlast the wait by this much */
+    };
     const struct tr_interval never = {INT64_MAX, INT64_MAX, walk->process};
     struct tr_interval comm =
         tr_next_interval(&walk->schedule->host.host_comms, walk->process, now);
     int64_t next_move = tr_stretch_end(cursor);
-    if (comm.start >= next_move || next_move == INT64_MAX) /* it may have made its last */
-        return comm.start < next_move ? comm : never;
+    bool is_busy = cursor->at->op &&
+                   !tr_str_find(tr_text(&walk->schedule->study->trace, cursor->at->op), "c10d");
+    if (comm.start >= next_move || is_busy)
+        return never;
+    if (next_move == INT64_MAX) /* it has made its last */
+        return comm;
     int64_t slack = (TR_MIN(comm.end, next_move) - TR_MAX(comm.start, cursor->at->start)) / 4;
-    return next_move - slack <= comm.end && comm.end - slack <= next_move ? comm : never;
+    return next_move - slack <= comm.end && comm.end - TR_MIN(slack, CLOSING_NS) <= next_move
+               ? comm
+               : never;
 }
 
 bool tr_next_idle_piece(struct tr_gap_walk *walk, struct tr_idle_piece *piece) {

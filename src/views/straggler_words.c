@@ -138,11 +138,12 @@ static void say_doubt(struct tr_report *report, const struct tr_rank_set *job,
                       const struct tr_straggling *found) {
     int64_t number = job->ranks[found->doubt.rank].number;
     if (found->doubt.kind == TR_WAITS_FOR_MISSING)
-        tr_report_note(report,
-                       "The others wait for rank %" PRId64 ", %s %s. But it spends that time in "
-                       "collectives that no other trace here has, so the slow rank may be one of "
-                       "its partners in those. Add their traces.",
-                       number, per_step(found, found->doubt.time).text, period(found));
+        tr_report_note(
+            report,
+            "The others wait for rank %" PRId64 ", %s %s. But it spends that time in "
+            "collectives that no other trace here has, so the slow rank may be one of "
+            "its partners in those. Check that their traces are here, and cover the same steps.",
+            number, per_step(found, found->doubt.time).text, period(found));
     else
         tr_report_note(
             report,

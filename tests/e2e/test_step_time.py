@@ -276,11 +276,13 @@ class Causes(StepTest):
         self.assertIn("other_device", self.findings(events))
 
     def test_the_host_waits_for_gloo_only_if_it_goes_on_when_that_ends(self):
-        for length, waited in (2990, 2990), (1000, None), (9000, None):
+        for length, waited in (2990, 2990), (1000, None), (3600, None):
             events = [step(1, 1000, 4200), annotation("gloo:all_reduce", 2005, length, tid=91)]
             events += work(1, 1000, 1005, 1000) + work(2, 5000, 5010, 190)
             self.assertEqual(causes(self.triage(events)).get("host_comm"), waited)
             self.assertEqual("host_comm" in self.findings(events), bool(waited))
+            busy = events + [op("aten::linalg_eigh", 2000, 2998)]
+            self.assertNotIn("host_comm", causes(self.triage(busy)))
 
     def test_the_limit_needs_a_fifth(self):
         cases = (190, "compute", "kernel_bound"), (210, "communication", "mixed")

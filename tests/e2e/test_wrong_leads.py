@@ -93,6 +93,24 @@ class Sizes(LeadTest):
         for cause in "slower_gpu", "more_work":
             self.assertEqual(self.with_uneven_batches(cause), [(1, cause)])
 
+    def test_longer_documents_in_a_packed_batch_are_more_work(self):
+        """Fewer documents make one input shorter, while attention's work grows."""
+        job = Cluster(7, 4, delay=always({1: "slower_gpu"}))
+        for rank, events in enumerate(job.events):
+            for event in (event for event in events if event["name"] == "aten::mm"):
+                event["args"]["Input Dims"] = [[16384, 32, 128]] * 3 + [
+                    [4 if rank == 1 else 16]
+                ] * 2
+        self.assertEqual(named(self.ranks(job)), [(1, "more_work")])
+
+    def test_growth_in_a_narrow_layer_beside_a_wide_one_is_more_work(self):
+        job = Cluster(7, 4, delay=always({1: "slower_gpu"}))
+        for rank, events in enumerate(job.events):
+            for n, event in enumerate(event for event in events if event["name"] == "aten::mm"):
+                narrow = [[9000 if rank == 1 else 6000, 1024], [1024, 1024]]
+                event["args"]["Input Dims"] = narrow if n % 4 else [[8192, 8192]] * 2
+        self.assertEqual(named(self.ranks(job)), [(1, "more_work")])
+
     def test_slow_copies_are_not_called_kernels(self):
         job = Cluster(8, 4, delay=always({1: "slower_gpu"}))
         for event in sum(job.events, []):
@@ -112,6 +130,13 @@ class NobodyApart(LeadTest):
         job = Cluster(10, 8, delay=always(dict.fromkeys(range(3, 8), "slower_gpu")))
         self.assertFalse(self.ranks(job)["evidence"]["is_enough"])
         self.assertIn("Most of them may be slow", self.words())
+
+    def test_random_batches_are_no_steady_difference(self):
+        for seed in range(12):
+            chance = random.Random(seed)
+            sizes = {(rank, n): chance.uniform(0, 0.3) for rank in range(4) for n in range(5)}
+            self.ranks(Cluster(seed, 4, 5, delay=lambda *at: ("more_work", sizes[at])))
+            self.assertNotIn("in the same way", self.words())
 
     def test_hosts_that_drift_apart_do_not_take_turns(self):
         """Every GPU idles for two thirds of a step, and one host is a tenth slower each time."""

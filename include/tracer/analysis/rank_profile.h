@@ -25,11 +25,11 @@ struct tr_rank_step {
 
 /* The runs of one kernel under one op, at one set of shapes, grid and size. */
 struct tr_kernel_runs {
-    uint64_t key;    /* a hash of those, equal on every rank */
-    uint64_t family; /* the same of the kernel and the op alone */
-    double size;     /* the product of the op's dims. Its work grows no faster */
-    int64_t time;
+    uint64_t key;      /* a hash of those, equal on every rank */
+    uint32_t family;   /* the same of the kernel and the op alone */
+    float size, girth; /* the logarithms of the product and of the sum of the op's dims */
     uint32_t count;
+    int64_t time;
     bool has_shapes, depends_on_data, is_copy;
 };
 

@@ -1,7 +1,6 @@
 #include "by_design.h"
 
 #include "excesses.h"
-#include "tracer/analysis/exposure.h"
 
 /* Of the time in all calls. */
 #define MUCH_UNANSWERED 0.25
@@ -18,7 +17,7 @@ bool tr_find_design(struct tr_design *design) {
         messages += collective->aligned >= 2 && call->kind == TR_SEND_RECV;
         for (size_t k = 0; k < collective->count; k++)
             all += (double)tr_time_in_call(collective->ranks[k].call);
-        if (collective->count == 1 && tr_may_be_message(call))
+        if (collective->count == 1 && call->kind == TR_SEND_RECV)
             unanswered += (double)tr_time_in_call(call);
     }
     bool done = tr_find_stages(job, &design->stages);
@@ -62,6 +61,14 @@ static bool is_behind_its_copies(const struct tr_design *design,
     return copies > 0 && lateness >= copies * own->lateness / 2 && extra >= lateness / 2;
 }
 
+/* Over as many steps as both captures have. */
+static double extra_work(const struct tr_rank *rank, const struct tr_rank *usual) {
+    double own = (double)rank->profile.steps.count, other = (double)usual->profile.steps.count,
+           common = TR_MIN(own, other);
+    return (double)tr_work_time(rank) * (common > 0 ? common / own : 1) -
+           (double)tr_work_time(usual) * (common > 0 ? common / other : 1);
+}
+
 bool tr_is_late_by_design(const struct tr_design *design, const struct tr_rank_judgement *judgement,
                           uint32_t rank) {
     if (!design->is_pipeline)
@@ -80,6 +87,5 @@ bool tr_is_late_by_design(const struct tr_design *design, const struct tr_rank_j
     /* Meanwhile the first stage is ahead in work without having more of it. */
     return is_unexplained(spending, record->extra, record->lateness) ||
            (spending == TR_SPENT_WORKING &&
-            (double)(tr_work_time(&ranks[rank]) - tr_work_time(&ranks[judgement->median_rank])) <
-                half);
+            extra_work(&ranks[rank], &ranks[judgement->median_rank]) < half);
 }

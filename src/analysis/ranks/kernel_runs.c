@@ -6,6 +6,9 @@
 
 /* Without shapes, equal kernels stand for equal work only if nearly all of them are equal. */
 #define LEAST_SHARE_IN_COMMON 0.98
+/* Shapes are nearly the same if the logarithms of their sizes and girths are this close. */
+#define NEAR_SIZE 0.2F
+#define NEAR_GIRTH 0.1F
 
 /* Their time follows the values in their tensors, such as routed tokens and lengths. */
 static const char *const data_words[] = {
@@ -89,15 +92,19 @@ static const struct known_text *know(const struct tr_trace *trace, struct known_
     return &texts->by_id[id];
 }
 
-/* Of the numbers over 0 in the text; 0 if there is none. */
-static double product_of(struct tr_str dims) {
-    double product = 0, number = 0;
+/* Both stay 0 without dims. */
+static void measure_dims(struct tr_str dims, struct tr_kernel_runs *runs) {
+    double product = 1, sum = 0, number = 0;
     for (size_t i = 0; i < dims.size; i++) {
         bool is_digit = tr_is_digit(dims.data[i]);
-        product = is_digit || number == 0 ? product : TR_MAX(product, 1) * number;
+        product *= is_digit || number == 0 ? 1 : number;
+        sum += is_digit ? 0 : number;
         number = is_digit ? 10 * number + (dims.data[i] - '0') : 0;
     }
-    return product;
+    if (sum > 0 && isfinite(product)) {
+        runs->size = (float)log(product);
+        runs->girth = (float)log(sum);
+    }
 }
 
 static struct tr_kernel_runs first_run(const struct tr_trace *trace, struct known_texts *texts,
@@ -106,13 +113,15 @@ static struct tr_kernel_runs first_run(const struct tr_trace *trace, struct know
                             *op = know(trace, texts, like->op);
     uint64_t parts[] = {kernel->hash, op->hash, (uint64_t)like->bytes,
                         tr_hash(tr_text(trace, like->dims)), tr_hash(tr_text(trace, like->grid))};
-    return (struct tr_kernel_runs){
+    struct tr_kernel_runs runs = {
         .key = tr_hash((struct tr_str){(const char *)parts, sizeof parts}),
-        .family = tr_hash((struct tr_str){(const char *)parts, 2 * sizeof *parts}),
-        .size = like->bytes ? (double)like->bytes : product_of(tr_text(trace, like->dims)),
+        .family = (uint32_t)tr_hash((struct tr_str){(const char *)parts, 2 * sizeof *parts}),
         .is_copy = like->bytes > 0,
         .has_shapes = like->dims || like->bytes,
         .depends_on_data = kernel->kind == DATA_DEPENDENT || op->kind == DATA_DEPENDENT};
+    if (!runs.is_copy)
+        measure_dims(tr_text(trace, like->dims), &runs);
+    return runs;
 }
 
 static int by_key(const void *a, const void *b, void *unused) {
@@ -171,80 +180,74 @@ static struct tr_str key_text(const struct tr_kernel_runs *runs) {
     return (struct tr_str){(const char *)&runs->key, sizeof runs->key};
 }
 
-/* All runs of one kernel under one op, at any shapes. */
-struct family {
-    struct family_totals {
-        double time, size, count;
-    } own, usual;
-    double lost; /* at the shapes that both ranks ran */
-    bool is_copy, has_own_shapes;
-};
-
-struct families {
-    struct tr_pool keys;
-    TR_VEC(struct family) all; /* by id in `keys`, less 1 */
-};
-
-/* NULL when memory ran out. */
-static struct family *add_to_family(struct families *families, const struct tr_kernel_runs *runs,
-                                    bool is_own) {
-    uint32_t id = tr_pool_intern_key(&families->keys, &runs->family, sizeof runs->family);
-    if (!id || (id > families->all.count &&
-                !TR_PUSH(&families->all, (struct family){.is_copy = runs->is_copy})))
-        return NULL;
-    struct family *family = &families->all.items[id - 1];
-    struct family_totals *totals = is_own ? &family->own : &family->usual;
-    totals->time += (double)runs->time;
-    totals->size += runs->size * runs->count;
-    totals->count += runs->count;
-    return family;
+static int size_order(const struct tr_kernel_runs *a, const struct tr_kernel_runs *b) {
+    return a->family != b->family ? TR_ORDER(a->family, b->family) : TR_ORDER(a->size, b->size);
 }
 
-/* Where shapes vary, few are the same on two ranks. Then time is lost if it is more than the calls
- * and the sizes can explain. */
-static double lost_by(const struct family *family) {
-    const struct family_totals *own = &family->own, *usual = &family->usual;
-    if (!family->has_own_shapes || usual->size == 0 || !isfinite(own->size + usual->size))
-        return family->lost;
-    double growth = fmax(fmax(own->size / usual->size, own->count / usual->count), 1);
-    return fmax(family->lost, own->time - growth * usual->time);
+static int by_size(const void *kernels, uint32_t a, uint32_t b) {
+    return size_order((const struct tr_kernel_runs *)kernels + a,
+                      (const struct tr_kernel_runs *)kernels + b);
 }
 
+/* The runs of the same kernel and op whose size is nearest, if their shapes are nearly the same. */
+static const struct tr_kernel_runs *nearest(const struct tr_rank_profile *usual,
+                                            const uint32_t *order,
+                                            const struct tr_kernel_runs *runs) {
+    const struct tr_kernel_runs *best = NULL, *all = usual->kernels.items;
+    float least = NEAR_SIZE;
+    size_t at = 0;
+    TR_BISECT(at, usual->kernels.count, size_order(&all[order[at]], runs) < 0);
+    for (size_t i = at - (at > 0); runs->size > 0 && i <= at && i < usual->kernels.count; i++) {
+        const struct tr_kernel_runs *other = &all[order[i]];
+        float apart = fabsf(other->size - runs->size);
+        if (other->family == runs->family && apart < least &&
+            fabsf(other->girth - runs->girth) < NEAR_GIRTH) {
+            best = other;
+            least = apart;
+        }
+    }
+    return best;
+}
+
+static double time_beyond(const struct tr_kernel_runs *runs, const struct tr_kernel_runs *other,
+                          double growth) {
+    return (double)runs->time - growth * (double)other->time / other->count * runs->count;
+}
+
+/* Where batches vary, few shapes are the same on two ranks. Then those that are nearly the same
+ * count. Their whole difference in size may be more work, whichever is larger. */
 bool tr_compare_kernel_runs(const struct tr_rank_profile *own, const struct tr_rank_profile *usual,
                             struct tr_slowdown *slowdown) {
     struct tr_postings places = {0};
-    struct families families = {0};
-    bool done = true;
+    uint32_t *order = tr_sorted_indexes(usual->kernels.count, by_size, usual->kernels.items);
+    bool done = order != NULL;
     for (uint32_t i = 0; done && i < usual->kernels.count; i++)
-        done = tr_post(&places, key_text(&usual->kernels.items[i]), i) &&
-               add_to_family(&families, &usual->kernels.items[i], false);
-    double all = 0, shaped = 0, common = 0, lost_without_shapes = 0, lost = 0, in_copies = 0;
+        done = tr_post(&places, key_text(&usual->kernels.items[i]), i);
+    double all = 0, shaped = 0, common = 0, lost[2] = {0, 0}; /* without shapes, and with them */
+    double lost_nearby = 0, in_copies = 0;
     for (size_t i = 0; done && i < own->kernels.count; i++) {
         const struct tr_kernel_runs *runs = &own->kernels.items[i];
         tr_indexes same = tr_posted(&places, key_text(runs));
-        struct family *family = add_to_family(&families, runs, true);
-        done = family != NULL;
         all += (double)runs->time;
         shaped += runs->has_shapes ? (double)runs->time : 0;
         common += same.count ? (double)runs->time : 0;
-        if (!family || runs->depends_on_data)
+        if (runs->depends_on_data)
             continue;
         const struct tr_kernel_runs *other =
-            same.count ? &usual->kernels.items[same.items[0]] : NULL;
-        family->has_own_shapes |= !other && runs->has_shapes;
-        if (other)
-            *(runs->has_shapes ? &family->lost : &lost_without_shapes) +=
-                (double)runs->time - (double)other->time / other->count * runs->count;
+            same.count ? &usual->kernels.items[same.items[0]] : nearest(usual, order, runs);
+        if (same.count) {
+            lost[runs->has_shapes] += time_beyond(runs, other, 1);
+            in_copies += runs->is_copy ? time_beyond(runs, other, 1) : 0;
+        } else if (other &&
+                   other->size != runs->size) { /* else the grid differs, and so the work */
+            lost_nearby += time_beyond(runs, other, expf(fabsf(other->size - runs->size)));
+        }
     }
-    for (size_t i = 0; i < families.all.count; i++) {
-        lost += lost_by(&families.all.items[i]);
-        in_copies += families.all.items[i].is_copy ? lost_by(&families.all.items[i]) : 0;
-    }
-    lost += common >= LEAST_SHARE_IN_COMMON * all ? lost_without_shapes : 0;
-    *slowdown = all == 0 ? (struct tr_slowdown){0, 0, 0}
-                         : (struct tr_slowdown){lost / all, in_copies / all, shaped / all};
     tr_postings_free(&places);
-    tr_pool_free(&families.keys);
-    free(families.all.items);
+    free(order);
+    double lost_in_all = lost[true] + fmax(lost_nearby, 0) +
+                         (common >= LEAST_SHARE_IN_COMMON * all ? lost[false] : 0);
+    *slowdown = all == 0 ? (struct tr_slowdown){0, 0, 0}
+                         : (struct tr_slowdown){lost_in_all / all, in_copies / all, shaped / all};
     return done;
 }

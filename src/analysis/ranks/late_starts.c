@@ -33,7 +33,7 @@ static double late_start_of(const struct tr_rank_judge *judge, uint32_t rank) {
         const struct tr_standing *standing = tr_standing_in(judge->rounds, i, rank);
         if (standing->is_known &&
             (judge->rounds->rounds.items[i].opens_cycle || !judge->steps.rounds.count))
-            cost += standing->lateness;
+            cost += standing->lateness - standing->passed_on;
     }
     return fmin(arrival, cost);
 }

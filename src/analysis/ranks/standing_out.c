@@ -175,7 +175,7 @@ static void test_ranks(const struct tr_rounds *table, double *scratch,
     double least = fmax(LEAST_LATENESS * judgement->length, SPREADS_APART * usual.spread);
     double error = noise / sqrt((double)judgement->rounds);
     judgement->threshold = freedom ? fmax(least, errors * error) + SURE_MARGIN * error : 0;
-    judgement->is_spread_steady = least > 2 * errors * error;
+    judgement->is_spread_steady = usual.spread > SPREADS_APART * noise;
     judgement->single_threshold =
         freedom ? errors * noise * sqrt(1 + 1 / (double)judgement->rounds) : 0;
     for (uint32_t rank = (uint32_t)table->ranks; rank--;) {

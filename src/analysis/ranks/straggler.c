@@ -49,6 +49,9 @@ static bool add_recurring(struct tr_rank_judge *judge, const struct tr_rank_judg
                                          tr_whole_time(extra * (double)table->rounds.count)});
         return true;
     }
+    /* Calls that only it has leave the sums of its waits open to error. */
+    if (judge->result->waits[rank].leftovers && record->passed_on > extra)
+        return true;
     judge->most_costs[rank] = record->most_cost;
     struct tr_slowdown slowdown;
     if (!tr_compare_kernel_runs(&judge->job->ranks[rank].profile,
@@ -176,7 +179,10 @@ static void weigh_evidence(const struct tr_rank_judge *judge) {
             2 * record->times_slowest > judge->settled.rounds)
             *resolution = fmax(*resolution, 2 * record->lateness / judge->settled.length);
     }
-    for (uint32_t rank = 0; !judge->design.is_pipeline && rank < judge->job->count; rank++) {
+    bool is_explained = judge->result->pattern == TR_PERSISTENT &&
+                        judge->job->ranks->world_size == (int64_t)judge->job->count;
+    for (uint32_t rank = 0; !judge->design.is_pipeline && !is_explained && rank < judge->job->count;
+         rank++) {
         double time = judge->all.records[rank].passed_on;
         if (time >= fmax(judge->all.threshold, LEAST_PASSED_ON * judge->all.length))
             note_doubt(judge, (struct tr_doubt){TR_WAITS_FOR_MISSING, rank,
