@@ -37,6 +37,12 @@ void *tr_vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size
     return grown;
 }
 
+void *tr_vec_trim(void *items, size_t *capacity, size_t count, size_t item_size) {
+    void *trimmed = count && count < *capacity ? realloc(items, count * item_size) : NULL;
+    *capacity = trimmed ? count : *capacity;
+    return trimmed ? trimmed : items;
+}
+
 void *tr_page_ahead(void *items, size_t used, size_t size) {
     size_t ahead = used + HUGE_PAGE - ((uintptr_t)items + used) % HUGE_PAGE;
     return size >= HUGE_PAGES_FROM && ahead + HUGE_PAGE <= size ? (char *)items + ahead : NULL;

@@ -23,6 +23,11 @@
 /* Returns the larger block, or `items` with `*capacity` unchanged. */
 void *tr_vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
+/* Gives back the room that an array will not need, if it can. */
+#define TR_TRIM(vec)                                                                               \
+    ((vec)->items = tr_vec_trim((vec)->items, &(vec)->capacity, (vec)->count, sizeof *(vec)->items))
+void *tr_vec_trim(void *items, size_t *capacity, size_t count, size_t item_size);
+
 /* The first huge page of a large array that no item has reached yet, or NULL. */
 #define TR_PAGE_AHEAD(vec)                                                                         \
     tr_page_ahead((vec).items, (vec).count * sizeof *(vec).items,                                  \

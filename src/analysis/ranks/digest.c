@@ -144,6 +144,10 @@ bool tr_digest_rank(const struct tr_study *study, const struct tr_rank_options *
                    "work ran on %zu devices, and only the busiest stands for the rank",
                    timeline->devices.count);
     tr_schedule_free(&schedule);
+    TR_TRIM(&rank->calls);
+    TR_TRIM(&rank->ops);
+    TR_TRIM(&rank->profile.kernels);
+    TR_TRIM(&rank->profile.gaps);
     return done && !rank->texts.failed;
 }
 
