@@ -129,7 +129,8 @@ static bool study_rank(const struct tr_run *run, struct tr_request request, stru
     return tr_error_name_file(error, tr_input_name(study->path));
 }
 
-/* For each process, whether it ran GPU work or says that it is a rank. The caller frees it. */
+/* For each process, whether it ran GPU work or collectives, or says that it is a rank. The caller
+ * frees it. */
 static bool *find_ranks(const struct tr_trace *trace) {
     bool *is_rank = tr_array_new(tr_process_count(trace), sizeof *is_rank);
     for (size_t i = 0; is_rank && i < trace->processes.count; i++)
@@ -138,6 +139,8 @@ static bool *find_ranks(const struct tr_trace *trace) {
         uint32_t process = tr_process_of(trace, &trace->work.items[i].span);
         is_rank[process] = !tr_trace_process(trace, process).is_unknown;
     }
+    for (size_t i = 0; is_rank && i < trace->comms.count; i++)
+        is_rank[tr_process_of(trace, &trace->comms.items[i].span)] |= !trace->work.count;
     return is_rank;
 }
 
@@ -161,6 +164,9 @@ bool tr_holds_several_ranks(const struct tr_run *run, const struct tr_rank_file 
         first = first == TR_NONE ? place : first;
         has_several |= place != first;
     }
+    for (size_t i = 1; !trace->work.count && i < trace->comms.count; i++)
+        has_several |= tr_process_of(trace, &trace->comms.items[i].span) !=
+                       tr_process_of(trace, &trace->comms.items->span);
     return has_several;
 }
 

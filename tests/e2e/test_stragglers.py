@@ -1,6 +1,7 @@
 """`ranks` names the stragglers that were planted in a simulated job, and no others."""
 
 import csv
+import gzip
 import io
 import json
 import zipfile
@@ -11,6 +12,8 @@ from kit import ROOT, SHARED, TracerTest, annotation, kernel, launch, needs_real
 from test_ascend import all_reduce, matmul, view
 from test_collective_summaries import gpipe, one_f_one_b, pipeline
 from test_rank_files import labelled
+
+GLOO = ROOT / "examples/gloo"
 
 
 def always(causes, size=0.2):
@@ -190,7 +193,7 @@ class OtherJobs(TracerTest):
             for stage, time in enumerate((1000, 1000, 3000, 1000)):
                 ranks[stage] += [kernel(number, free[stage], time, "gemm")]
                 free[stage] += time
-                end = max(free[stage:stage + 2]) + 50
+                end = max(free[stage : stage + 2]) + 50
                 for side in (stage, stage + 1) if stage < 3 else ():
                     length = end - free[side]
                     ranks[side] += [kernel(0, free[side], length, "ncclDevKernel_SendRecv")]
@@ -200,10 +203,23 @@ class OtherJobs(TracerTest):
 
     def test_gloo(self):
         """Rank 1 slept for 30 ms in each of six steps."""
-        report = self.ranks(ROOT / "examples/gloo")
+        report = self.ranks(GLOO)
         self.assertEqual(named(report), [(1, "host")])
         self.assertAlmostEqual(report["stragglers"][0]["cost_us"], 180_000, delta=9000)
-        self.assertNotIn("its GPU", self.text(ROOT / "examples/gloo", command="ranks"))
+        self.assertNotIn("its GPU", self.text(GLOO, command="ranks"))
+
+    def test_gloo_in_one_file(self):
+        traces = [json.loads(gzip.decompress(p.read_bytes())) for p in sorted(GLOO.glob("*.gz"))]
+        path = self.save([event for trace in traces for event in trace["traceEvents"]])
+        report = self.ranks(path)
+        ((rank, cause),) = named(report)
+        (source,) = [row for row in report["sources"] if row["rank"] == rank]
+        pid = next(e["pid"] for e in traces[1]["traceEvents"] if e.get("cat") == "cpu_op")
+        self.assertEqual(
+            (len(report["ranks"]), source["process"], cause), (3, f"pid {pid}", "host")
+        )
+        self.run_tracer("merge", path, "-o", "merged.json")
+        self.assertEqual(named(self.ranks(self.folder / "merged.json")), [(rank, "host")])
 
     def test_hccl(self):
         for rank, time in enumerate((1000, 3000)):
