@@ -134,3 +134,15 @@ class OtherCharts(BrowserTest):
         self.browser.press("ArrowRight")
         words = self.see("return texts('.readout')[0]")
         self.assertEqual(re.findall(r"[\d.]+ MiB", words), ["1.00 MiB", "4.00 MiB"])
+
+
+class Colours(BrowserTest):
+    def test_each_cause_and_phase_has_one_of_its_own(self):
+        """They are numbered by the causes, so a new cause moves those after it."""
+        self.show(small_trace())
+        rules = re.findall(r"\.cause(\d+) {", (self.folder / "page.html").read_text())
+        self.assertEqual(list(map(int, rules)), list(range(len(rules))))
+        styles = "all('[class^=cause]').map(node => getComputedStyle(node))"
+        colours = self.see(f"return {styles}.map(style => style.getPropertyValue('--colour'))")
+        self.assertTrue(colours and all(colours))
+        self.assertTrue(self.see(f"return all('path.cause{len(rules) - 1}').length"))
