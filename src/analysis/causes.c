@@ -158,6 +158,14 @@ static struct tr_interval awaited_host_comm(const struct tr_gap_walk *walk,
                : never;
 }
 
+/* Within the interval, the piece has another cause. It ends at the interval's next edge. */
+static void overrule(struct tr_idle_piece *piece, struct tr_interval interval,
+                     enum tr_cause cause) {
+    bool is_within = interval.start <= piece->start;
+    piece->end = TR_MIN(piece->end, is_within ? interval.end : interval.start);
+    piece->cause = is_within ? cause : piece->cause;
+}
+
 bool tr_next_idle_piece(struct tr_gap_walk *walk, struct tr_idle_piece *piece) {
     static const enum tr_idle_cause by_place[TR_HOST_PLACES] = {TR_IDLE_PYTHON, TR_IDLE_DISPATCH,
                                                                 TR_IDLE_LAUNCH, TR_IDLE_SYNC};
@@ -183,24 +191,17 @@ bool tr_next_idle_piece(struct tr_gap_walk *walk, struct tr_idle_piece *piece) {
             range = main->range ? main->range : range;
         }
         enum tr_cause cause = pause.start <= now ? TR_CAUSE_PROFILER : tr_cause_of_stretch(blamed);
-        if (cause >= TR_CAUSE_PYTHON && cause <= TR_CAUSE_SYNC && now < walk->lull.end) {
-            end = TR_MIN(end, walk->lull.start > now ? walk->lull.start : walk->lull.end);
-            cause = walk->lull.start > now ? cause : TR_CAUSE_NO_REQUESTS;
-        }
-        if (walk->schedule->host.host_comms.count &&
-            (cause == TR_CAUSE_PYTHON || cause == TR_CAUSE_DISPATCH)) {
-            struct tr_interval comm = awaited_host_comm(walk, &walk->cursors[blamed != own], now);
-            end = TR_MIN(end, comm.start > now ? comm.start : comm.end);
-            cause = comm.start > now ? cause : TR_CAUSE_HOST_COMM;
-        }
-        if (cause == TR_CAUSE_SYNC) { /* this device is idle, so one that is busy is another */
-            struct tr_interval busy =
-                tr_next_interval(&walk->schedule->shared_busy, walk->process, now);
-            end = TR_MIN(end, busy.start > now ? busy.start : busy.end);
-            cause = busy.start > now ? cause : TR_CAUSE_OTHER_DEVICE;
-        }
         *piece = (struct tr_idle_piece){
             now, end, cause, by_place[own->place], walk->threads[blamed != own], blamed->op, range};
+        if (cause >= TR_CAUSE_PYTHON && cause <= TR_CAUSE_SYNC && now < walk->lull.end)
+            overrule(piece, walk->lull, TR_CAUSE_NO_REQUESTS);
+        if (walk->schedule->host.host_comms.count &&
+            (piece->cause == TR_CAUSE_PYTHON || piece->cause == TR_CAUSE_DISPATCH))
+            overrule(piece, awaited_host_comm(walk, &walk->cursors[blamed != own], now),
+                     TR_CAUSE_HOST_COMM);
+        if (piece->cause == TR_CAUSE_SYNC) /* this device is idle, so one that is busy is another */
+            overrule(piece, tr_next_interval(&walk->schedule->shared_busy, walk->process, now),
+                     TR_CAUSE_OTHER_DEVICE);
     }
     walk->at = piece->end;
     return true;

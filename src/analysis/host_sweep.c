@@ -231,30 +231,29 @@ static void sweep_thread(struct sweep *sweep, struct queue *queues, uint32_t id)
     thread->runs_backward = 2 * backward_ops > TR_MIN(outer_ops, (size_t)OPS_SAMPLED);
 }
 
-static bool list_pauses(const struct tr_trace *trace, enum tr_overhead_kind kind,
-                        tr_intervals *pauses) {
-    for (size_t i = 0; i < trace->overheads.count; i++) {
-        const struct tr_span *span = &trace->overheads.items[i];
-        if (tr_is_timed(trace, span) && span->duration &&
-            tr_overhead_kind_of(tr_text(trace, span->name)) == kind &&
-            !TR_PUSH(pauses, ((struct tr_interval){span->start, tr_span_end(span),
-                                                   tr_process_of(trace, span)})))
-            return false;
-    }
-    tr_join_intervals(pauses);
-    return true;
+static bool is_profiler_pause(struct tr_str name) {
+    return tr_overhead_kind_of(name) == TR_PROFILER_PAUSE;
 }
 
-static bool list_host_comms(const struct tr_trace *trace, tr_intervals *comms) {
-    for (size_t i = 0; i < trace->annotations.count; i++) {
-        const struct tr_span *span = &trace->annotations.items[i];
-        if (tr_str_starts_with(tr_text(trace, span->name), "gloo:") && tr_is_timed(trace, span) &&
-            span->duration &&
-            !TR_PUSH(comms, ((struct tr_interval){span->start, tr_span_end(span),
-                                                  tr_process_of(trace, span)})))
+static bool is_code_loading(struct tr_str name) {
+    return tr_overhead_kind_of(name) == TR_CODE_LOADING;
+}
+
+static bool is_host_comm(struct tr_str name) {
+    return tr_str_starts_with(name, "gloo:");
+}
+
+/* The time that the spans with such names cover. */
+static bool list_intervals(const struct tr_trace *trace, struct tr_spans spans,
+                           bool (*is_wanted)(struct tr_str name), tr_intervals *intervals) {
+    for (size_t i = 0; i < spans.count; i++) {
+        const struct tr_span *span = tr_span_at(spans, i);
+        if (tr_is_timed(trace, span) && span->duration && is_wanted(tr_text(trace, span->name)) &&
+            !TR_PUSH(intervals, ((struct tr_interval){span->start, tr_span_end(span),
+                                                      tr_process_of(trace, span)})))
             return false;
     }
-    tr_join_intervals(comms);
+    tr_join_intervals(intervals);
     return true;
 }
 
@@ -307,11 +306,13 @@ bool tr_find_host_activity(struct tr_schedule *schedule) {
                            &(struct sweeper){schedule, range_order, &code_loading, &next_thread}};
     host->threads = tr_array_new(tr_pool_size(&trace->threads) + 1, sizeof *host->threads);
     host->thread_count = host->threads ? tr_pool_size(&trace->threads) + 1 : 0;
-    bool done = range_order && host->threads &&
-                list_pauses(trace, TR_PROFILER_PAUSE, &host->profiler_pauses) &&
-                list_pauses(trace, TR_CODE_LOADING, &code_loading) &&
-                list_host_comms(trace, &host->host_comms) &&
-                tr_run_pair(task, task, study->threads > 1);
+    bool done =
+        range_order && host->threads &&
+        list_intervals(trace, TR_SPANS(trace->overheads), is_profiler_pause,
+                       &host->profiler_pauses) &&
+        list_intervals(trace, TR_SPANS(trace->overheads), is_code_loading, &code_loading) &&
+        list_intervals(trace, TR_SPANS(trace->annotations), is_host_comm, &host->host_comms) &&
+        tr_run_pair(task, task, study->threads > 1);
     for (size_t i = 0; done && i < study->steps.count; i++)
         host->threads[study->steps.items[i].span.thread].runs_backward = false;
     free(code_loading.items);

@@ -41,8 +41,7 @@ bool tr_parse_request(const struct tr_command_line *line, struct tr_request *req
                                           .model_config = values[TR_OPT_MODEL_CONFIG],
                                           .comm_patterns = tr_repeated(line, TR_OPT_COMM_PATTERN),
                                           .no_capture = values[TR_OPT_NO_CAPTURE]},
-                            .finds_capture = !values[TR_OPT_NO_CAPTURE],
-                            .comm_patterns = tr_repeated(line, TR_OPT_COMM_PATTERN)};
+                            .finds_capture = !values[TR_OPT_NO_CAPTURE]};
     request->load.strict = values[TR_OPT_STRICT];
     request->load.step_range = values[TR_OPT_STEP_RANGE];
     request->load.host_logs = line->repeated[TR_OPT_HOST_LOG].items;

@@ -1,8 +1,7 @@
 #include "builder.h"
 
-#include "tracer/model/kernel_name.h"
-
 #include "tracer/json/number.h"
+#include "tracer/model/kernel_name.h"
 
 #include <stdio.h>
 

@@ -41,7 +41,7 @@ static void mark_comm_names(const struct tr_trace *trace, const char *pattern, b
 
 bool *tr_find_comm_names(const struct tr_request *request, const struct tr_trace *trace) {
     bool *marks = tr_array_new(tr_pool_size(&trace->strings), sizeof *marks);
-    const struct tr_texts *patterns = &request->comm_patterns;
+    const struct tr_texts *patterns = &request->selection.comm_patterns;
     for (size_t i = 0; marks && i < patterns->count; i++)
         mark_comm_names(trace, patterns->items[i], marks);
     return marks;

@@ -11,7 +11,7 @@ enum {
 
 static bool digest_study(const struct tr_request *request, struct tr_rank_options options,
                          struct tr_study *study, struct tr_rank_file *file) {
-    bool has_patterns = request->comm_patterns.count > 0;
+    bool has_patterns = request->selection.comm_patterns.count > 0;
     bool *comm_names = has_patterns ? tr_find_comm_names(request, &study->trace) : NULL;
     options.is_comm_name = comm_names;
     file->has_work = study->trace.work.count > 0 || study->trace.comms.count > 0;
@@ -139,8 +139,8 @@ static bool *find_ranks(const struct tr_trace *trace) {
         uint32_t process = tr_process_of(trace, &trace->work.items[i].span);
         is_rank[process] = !tr_trace_process(trace, process).is_unknown;
     }
-    for (size_t i = 0; is_rank && i < trace->comms.count; i++)
-        is_rank[tr_process_of(trace, &trace->comms.items[i].span)] |= !trace->work.count;
+    for (size_t i = 0; is_rank && !trace->work.count && i < trace->comms.count; i++)
+        is_rank[tr_process_of(trace, &trace->comms.items[i].span)] = true;
     return is_rank;
 }
 

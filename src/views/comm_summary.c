@@ -1,7 +1,6 @@
 #include "comm_summary.h"
 
 #include "alignment.h"
-#include "tracer/analysis/stages.h"
 #include "tracer/views/work_tables.h"
 
 enum {
@@ -131,10 +130,9 @@ void tr_view_comm_summary(struct tr_report *report, const struct tr_comm_summary
     add_exposures(report, summary);
 }
 
-static void add_stages(struct tr_report *report, const struct tr_rank_set *job) {
+static void add_stages(struct tr_report *report, const struct tr_rank_set *job,
+                       tr_pipeline_stages stages) {
     struct tr_table *table = TR_TABLE_NEW(report, stage_columns);
-    tr_pipeline_stages stages = {0};
-    report->failed |= !tr_find_stages(job, &stages);
     for (size_t i = 0; i < stages.count; i++) {
         const struct tr_pipeline_stage *stage = &stages.items[i];
         int64_t idle = TR_MAX(stage->window - stage->busy, 0);
@@ -151,13 +149,13 @@ static void add_stages(struct tr_report *report, const struct tr_rank_set *job) 
         tr_report_note(report, "More micro-batches shrink the bubble that all stages have. If "
                                "bubbles differ, the stage with the smallest has the most work.");
     }
-    free(stages.items);
 }
 
-void tr_view_job_summaries(struct tr_report *report, const struct tr_rank_set *job) {
+void tr_view_job_summaries(struct tr_report *report, const struct tr_rank_set *job,
+                           tr_pipeline_stages stages) {
     struct tr_comm_summary summary = {0};
     report->failed |= !tr_sum_job(job, &summary);
-    add_stages(report, job);
+    add_stages(report, job, stages);
     tr_view_comm_summary(report, &summary);
     tr_comm_summary_free(&summary);
 }

@@ -85,7 +85,7 @@ void tr_view_ranks(struct tr_report *report, const struct tr_ranks_view *view,
     add_ranks(report, job, straggling);
     tr_view_job_steps(report, job, straggling);
     tr_view_collectives(report, job, straggling);
-    tr_view_job_summaries(report, job);
+    tr_view_job_summaries(report, job, straggling->stages);
     tr_view_alignment(report, job, TR_NULL);
     tr_report_sheet(report, "stragglers", stragglers);
 }

@@ -2,7 +2,7 @@
 #ifndef TRACER_ANALYSIS_STRAGGLER_H
 #define TRACER_ANALYSIS_STRAGGLER_H
 
-#include "tracer/analysis/rank_set.h"
+#include "tracer/analysis/stages.h"
 
 struct tr_rank_wait {
     int64_t time;
@@ -82,6 +82,7 @@ struct tr_straggling {
     struct tr_rank_wait *waits;             /* for each rank */
     TR_VEC(struct tr_straggler) stragglers; /* the worst first, and late starts last */
     TR_VEC(struct tr_slowest_rank) steps;
+    tr_pipeline_stages stages;
     enum tr_late_pattern pattern;
     enum tr_spending rotating_in; /* what the slowest ranks spend the most extra time on */
     size_t collectives;           /* whose waits can be compared */

@@ -16,8 +16,7 @@ enum {
 struct tr_request {
     struct tr_load_options load; /* with the needs and the threads */
     struct tr_filter filter;
-    struct tr_selection selection; /* the filter as it was typed, and the capture */
-    struct tr_texts comm_patterns;
+    struct tr_selection selection;     /* the filter as it was typed, and the capture */
     const struct tr_op_models *models; /* empty unless the command takes --models */
     struct tr_texts outputs;           /* the files that the command will write */
     bool finds_capture;     /* it takes the captures that lie beside a trace, unless one is named */

@@ -78,9 +78,9 @@ struct owners {
 /* NULL for work that is part of no call. */
 static struct tr_call *owner_of(const struct owners *owners, uint32_t work) {
     struct tr_call *calls = owners->rank->calls.items;
-    uint32_t op = tr_communicating_op(owners->study, work);
     if (owners->by_work[work] != TR_NONE)
         return &calls[owners->by_work[work]];
+    uint32_t op = tr_communicating_op(owners->study, work);
     if (op == TR_NONE || owners->by_op[op] == TR_NONE)
         return NULL;
     struct tr_call *call = &calls[owners->by_op[op]];

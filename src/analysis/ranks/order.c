@@ -286,15 +286,19 @@ static void pair_overlapping(const tr_beats *theirs, const tr_beats *mine,
     }
 }
 
+static size_t count_paired(const tr_beats *mine, const struct tr_pairing *pairing) {
+    size_t paired = 0;
+    for (size_t i = 0; i < mine->count; i++)
+        paired += pairing->partners[i] != TR_NONE;
+    return paired;
+}
+
 /* No other offset is sought for them: stages repeat the same work, so one would seem to fit. */
 static bool are_strangers(const tr_beats *theirs, const tr_beats *mine,
                           struct tr_pairing *pairing) {
     follow_both_ways(&(struct walk){theirs, mine, pairing, false, true},
                      (struct guess){0, SIZE_MAX, pairing->expected, 0}, SIZE_MAX);
-    size_t paired = 0;
-    for (size_t i = 0; i < mine->count; i++)
-        paired += pairing->partners[i] != TR_NONE;
-    return 2 * paired < mine->count;
+    return 2 * count_paired(mine, pairing) < mine->count;
 }
 
 bool tr_pair_by_order(const tr_beats *theirs, const tr_beats *mine, struct tr_pairing *pairing) {
@@ -311,9 +315,7 @@ bool tr_pair_by_order(const tr_beats *theirs, const tr_beats *mine, struct tr_pa
     struct guess best = best_guess(&walk, pairing, same);
     walk.pairing = pairing;
     double fit = follow_both_ways(&walk, best, SIZE_MAX);
-    size_t paired = 0;
-    for (size_t i = 0; i < mine->count; i++)
-        paired += pairing->partners[i] != TR_NONE;
+    size_t paired = count_paired(mine, pairing);
     bool by_chance = best.theirs != SIZE_MAX && paired < 2;
     /* Messages need not end together; where most do, that says more than equal counts. */
     bool is_in_step = paired >= 3 && fit > 0.6 * (double)mine->count;

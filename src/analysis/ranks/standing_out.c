@@ -74,7 +74,7 @@ static void find_hiccup(const struct tr_rounds *table, bool skips_starts, size_t
         length = standing->lateness > largest ? table->rounds.items[i].length : length;
         largest = fmax(largest, standing->lateness);
     }
-    bool has_hiccup = table->rounds.count && table->rounds.items->step && rounds > FEWEST_TIMES &&
+    bool has_hiccup = rounds > FEWEST_TIMES && table->rounds.items->step &&
                       largest > HICCUP_TIMES * second && largest >= PLAIN_LATENESS * length;
     record->most_cost = has_hiccup ? second : INFINITY;
 }

@@ -245,16 +245,16 @@ bool tr_find_stragglers(const struct tr_rank_set *job, struct tr_straggling *res
         return false;
     add_waits(&judge);
     judge.most_costs = tr_array_new(job->count, sizeof *judge.most_costs);
-    bool done = !result->collectives ||
-                (judge.most_costs && tr_find_design(&judge.design) && run_tests(&judge) &&
-                 name_stragglers(&judge) && tr_find_excesses(job, result));
+    bool done = judge.most_costs && tr_find_design(&judge.design) &&
+                (!result->collectives ||
+                 (run_tests(&judge) && name_stragglers(&judge) && tr_find_excesses(job, result)));
+    result->stages = judge.design.stages;
     result->is_pipeline = judge.design.is_pipeline;
     tr_rounds_free(&judge.steps);
     tr_rounds_free(&judge.stretches);
     tr_rounds_free(&judge.starts);
-    void *blocks[] = {judge.all.records,         judge.settled.records,
-                      judge.fine[false].records, judge.fine[true].records,
-                      judge.design.stages.items, judge.most_costs};
+    void *blocks[] = {judge.all.records, judge.settled.records, judge.fine[false].records,
+                      judge.fine[true].records, judge.most_costs};
     for (size_t i = 0; i < TR_COUNT(blocks); i++)
         free(blocks[i]);
     return done;
@@ -264,4 +264,5 @@ void tr_straggling_free(struct tr_straggling *result) {
     free(result->waits);
     free(result->stragglers.items);
     free(result->steps.items);
+    free(result->stages.items);
 }

@@ -30,7 +30,7 @@ bool tr_takes_turns(const struct tr_rank_judge *judge) {
     size_t most = 0;
     for (size_t rank = 0; rank < judge->job->count; rank++)
         most = TR_MAX(most, all->records[rank].times_standing_out);
-    return !judge->design.is_pipeline && !is_jitter_of_hosts(judge) &&
-           all->rounds_standing_out >= TR_ENOUGH_STEPS &&
-           2 * all->rounds_standing_out >= all->rounds && 3 * most <= 2 * all->rounds_standing_out;
+    return !judge->design.is_pipeline && all->rounds_standing_out >= TR_ENOUGH_STEPS &&
+           2 * all->rounds_standing_out >= all->rounds &&
+           3 * most <= 2 * all->rounds_standing_out && !is_jitter_of_hosts(judge);
 }
